@@ -27,7 +27,7 @@ def beam(bench: Bench) -> Contest:
     data = bench.once(f"sources-{batch}", partial(_write_sources, 3 * batch))
     text = data / "text"
     command = [*bench.probe("mtloom"), "translator", "translate", model / "mtloom", "-i", text]
-    ours = bench.start("mtloom-beam", command, work=3 * batch, stretches=2 if bench.cpu_time else 3)
+    ours = bench.start("mtloom-beam", command, work=3 * batch, stretches=3)
 
     def fairseq() -> Side:
         command = [*bench.probe("fairseq"), "generate", data / "bin", *LANGUAGES]

@@ -4,7 +4,8 @@ import torch.nn.functional as F
 
 from mtloom.nmt.layers import Dropout, DynamicConvolution
 from mtloom.nmt.loss import smoothed_loss
-from mtloom.nmt.model import Decoding
+from mtloom.nmt.model import Decoding, TranslationModel
+from mtloom.nmt.packing import can_pack
 from mtloom.nmt.pairs import with_eos
 from mtloom.text.vocabulary import EOS, PAD
 from mtloom.training.batches import Ragged
@@ -35,9 +36,28 @@ def test_cached_steps_equal_one_full_pass(kind, pre_norm):
     source = padded(sentences(3, 1))
     previous = F.pad(torch.randint(4, 16, (3, 40)), (1, 0), value=EOS)  # the cache grows twice
     with torch.no_grad():
-        decoding = Decoding(model, source)
-        steps = torch.cat([decoding.step(tokens[:, None], None) for tokens in previous.T], dim=1)
-        torch.testing.assert_close(steps, model(source, previous), atol=1e-5, rtol=0)
+        decoding, own = Decoding(model, source, 1), torch.ones(3, 1, 41, dtype=torch.bool)
+        steps = [decoding.step(previous[:, n, None], own[..., : n + 1]) for n in range(41)]
+        torch.testing.assert_close(torch.cat(steps, 1), model(source, previous), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("tied", [True, False])
+@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-5), (torch.bfloat16, 0.2)])
+def test_packed_weights_give_the_same_logits(kind, tied, dtype, error):
+    torch.manual_seed(0)
+    model = TranslationModel(sizes(kind, tied_output=tied), 16, 16).to(dtype).eval()
+    if not can_pack(model.decoder.embedding.weight):
+        pytest.skip("this CPU runs the plain layers")
+    batch = padded(sentences(4, 1)), padded(sentences(4, 2))
+    with torch.no_grad():
+        for name, parameter in model.named_parameters():
+            if name.endswith("bias"):
+                parameter.normal_()
+        plain = model(*batch)
+        model.pack_for_search()
+        assert not any(isinstance(module, torch.nn.Linear) for module in model.modules())
+        torch.testing.assert_close(model(*batch), plain, atol=error, rtol=0)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -83,7 +83,8 @@ def test_samples_follow_the_models_likeliest_pieces():
 
 @pytest.mark.parametrize("vocabulary", [7, 4096, 5003])
 def test_the_blocked_top_is_topk(vocabulary):
-    choices = torch.randn(3, 2, vocabulary)
+    choices = torch.randn(6, vocabulary)
+    choices[0, -1] = 9  # past the last whole block
     for ours, theirs in zip(
         searching._top(choices, 10), choices.topk(min(10, vocabulary)), strict=True
     ):

@@ -43,6 +43,16 @@ def test_any_number_of_shards_gives_the_lines_in_order(model, tmp_path, shards, 
     assert list(read_lines(tmp_path / "whole")) == [translate([line])[0] for line in LINES]
 
 
+def test_workers_and_small_chunks_change_no_translation(model):
+    translator = Translator(model, search=Search(sample_from=4), precision="fp32")
+    sentences = [line for line in LINES if line]
+    expected = dict(zip(sentences, translator.translate(sentences), strict=True))
+    translator.chunk_size = 2
+    ready = list(translator(sentences, workers=2))
+    assert len(ready) == 6
+    assert {line: text for chunk in ready for line, text in chunk.items()} == expected
+
+
 def test_running_out_of_memory_halves_the_batch_and_changes_nothing(model, monkeypatch):
     translate = Translator(model, precision="fp32").translate
     expected, search = translate(LINES), translator.search

@@ -1,7 +1,9 @@
 """Steps that translate files with our own models."""
 
+from functools import partial
 from pathlib import Path
 
+from mtloom.cores import allowed_cores
 from mtloom.engines.engine import Engine
 from mtloom.engines.memory import translate_once
 from mtloom.engines.shards import owner
@@ -34,7 +36,10 @@ def translate_text(
         from mtloom.nmt.translator import Translator
         from mtloom.training.device import job_device
 
-        return Translator(model, search=search, seed=seed, device=job_device(job, precision))
+        device = job_device(job, precision)
+        translator = Translator(model, search=search, seed=seed, device=device)
+        # Text takes a core nearly as long as sampling takes a GPU. On a CPU, no core is spare.
+        return partial(translator, workers=min(2, allowed_cores() // 2) if device.is_gpu else 0)
 
     memory = job.memory("nmt", [digest_path(model), search.model_dump(), seed, precision])
     write_lines(translation, translate_once(lines, start, memory, part, job.code))

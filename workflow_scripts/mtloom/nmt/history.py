@@ -1,6 +1,14 @@
 """A layer's cache during search."""
 
+import math
+
 from torch import Tensor
+
+
+def capacity(length: int, hypotheses: int) -> int:
+    """Room for `length` entries, in steps of several positions and of whole vector registers."""
+    step = 16 * math.ceil(hypotheses / 3)
+    return step * math.ceil(length / step)
 
 
 class History:
@@ -9,23 +17,24 @@ class History:
     Search never reorders it: a mask tells each hypothesis which entries are its own ancestors.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, hypotheses: int) -> None:
+        self.hypotheses, self.length = hypotheses, 0
         self.buffers: list[Tensor] = []  # each [sentences, heads, capacity, head width]
-        self.length = 0
 
     def extend(self, *entries: Tensor) -> list[Tensor]:
-        """Append one step's entries, and return those of all steps."""
-        start, end = self.length, self.length + entries[0].size(2)
+        """Append one step's entries; a single one stands for every hypothesis.
+
+        Returns whole buffers, with zeros past `length`: a CPU's products would copy a slice.
+        """
+        start, end = self.length, self.length + self.hypotheses
         if not self.buffers or end > self.buffers[0].size(2):
-            capacity = max(16 * end if start == 0 else 0, 2 * start)
-            old = self.buffers
-            self.buffers = [x.new_empty(*x.shape[:2], capacity, x.size(3)) for x in entries]
+            old, room = self.buffers, capacity(end, self.hypotheses)
+            self.buffers = [x.new_empty(*x.shape[:2], room, x.size(3)) for x in entries]
+            for buffer in self.buffers:
+                buffer[:, :, end:] = 0
             for buffer, previous in zip(self.buffers, old, strict=False):
                 buffer[:, :, :start] = previous[:, :, :start]
         for buffer, entry in zip(self.buffers, entries, strict=True):
             buffer[:, :, start:end] = entry
         self.length = end
-        return [buffer[:, :, :end] for buffer in self.buffers]
-
-    def keep(self, sentences: Tensor) -> None:
-        self.buffers = [buffer.index_select(0, sentences) for buffer in self.buffers]
+        return self.buffers

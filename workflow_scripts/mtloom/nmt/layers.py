@@ -34,7 +34,7 @@ def attention_mask(visible: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 def attend(
-    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dropout: Dropout
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor, dropout: Dropout
 ) -> Tensor:
     """[B, H, T, d] against [B, H, S, d] gives [B, T, D]."""
     if query.is_cuda and query.size(2) > 1:
@@ -44,8 +44,15 @@ def attend(
         # The fused kernels are slower here: on a GPU for one query, and on a CPU in bf16 by up to
         # five times. There, the product would also copy the keys slowly, transposing them.
         scores = (query * query.size(-1) ** -0.5) @ (key if key.is_cuda else key.contiguous()).mT
-        mixed = dropout((scores if mask is None else scores + mask).softmax(-1)) @ value
+        mixed = dropout(_softmax(scores + mask)) @ value
     return mixed.transpose(1, 2).flatten(2)
+
+
+def _softmax(scores: Tensor) -> Tensor:
+    # In half precision, a CPU works one by one through what does not fill a register.
+    if scores.is_cpu and scores.size(-1) % 16:
+        return scores.softmax(-1, dtype=torch.float32).to(scores.dtype)
+    return scores.softmax(-1)
 
 
 def split_heads(states: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
@@ -70,7 +77,7 @@ class SelfAttention(nn.Module):
         self.output = projection(sizes.width, sizes.width)
         self.dropout = Dropout(sizes.attention_dropout)
 
-    def forward(self, states: Tensor, mask: Tensor | None, history: History | None) -> Tensor:
+    def forward(self, states: Tensor, mask: Tensor, history: History | None) -> Tensor:
         query, key, value = split_heads(self.query_key_value(states), 3, self.heads)
         if history is not None:
             key, value = history.extend(key, value)
@@ -108,22 +115,23 @@ class DynamicConvolution(nn.Module):
         self.kernel_dropout = Dropout(sizes.attention_dropout)
         self.output = projection(sizes.width, sizes.width)
 
-    def forward(self, states: Tensor, mask: Tensor | None, history: History | None) -> Tensor:
+    def forward(self, states: Tensor, mask: Tensor, history: History | None) -> Tensor:
         states = self.input(self.input_dropout(states))
         if self.glu:
             states = F.glu(states)
         (kernels,) = split_heads(self.kernel(states), 1, self.heads)
-        kernels = self.kernel_dropout(kernels.softmax(-1))  # [B, H, T, K]
+        kernels = self.kernel_dropout(_softmax(kernels))  # [B, H, T, K]
         (values,) = split_heads(states, 1, self.heads)
         if history is None:
             weights = self._band(kernels)
         else:
-            hypotheses = states.size(1)
-            values = history.extend(values)[0][:, :, -self.size * hypotheses :]
-            weights = kernels.repeat_interleave(hypotheses, -1)[..., -values.size(2) :]
+            (values,) = history.extend(values)
+            window = slice(max(0, history.length - self.size * history.hypotheses), history.length)
+            values, mask = values[:, :, window], mask[..., window]
+            weights = kernels.repeat_interleave(history.hypotheses, -1)[..., -values.size(2) :]
         # A causal band already stops at the diagonal. Other masks hide padding or other beams.
-        if mask is not None and (history is not None or not self.causal):
-            weights = weights * mask[..., -values.size(2) :].exp()
+        if history is not None or not self.causal:
+            weights = weights * mask.exp()
         return self.output((weights @ values).transpose(1, 2).flatten(2))
 
     def _band(self, kernels: Tensor) -> Tensor:
@@ -143,7 +151,7 @@ class Layer(nn.Module):
         sizes: Architecture,
         depth: int,
         decodes: bool,
-        activation: Callable[[Tensor], Tensor] = torch.relu,
+        activation: Callable[[Tensor], Tensor] = torch.relu_,
     ) -> None:
         super().__init__()
         self.pre_norm, self.activation = sizes.pre_norm, activation
@@ -166,7 +174,7 @@ class Layer(nn.Module):
     def forward(
         self,
         states: Tensor,
-        mask: Tensor | None,
+        mask: Tensor,
         source: tuple[Tensor, ...] | None = None,
         history: History | None = None,
     ) -> Tensor:

@@ -1,15 +1,16 @@
 """The translation model: fairseq's Transformer and DynamicConv, weight for weight."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mtloom.nmt.history import History
+from mtloom.nmt.history import History, capacity
 from mtloom.nmt.layers import Dropout, Layer, attention_mask
+from mtloom.nmt.packing import PackedLinear, can_pack, pack_linears
 from mtloom.settings.nmt import Architecture
 from mtloom.text.vocabulary import PAD
 
@@ -45,6 +46,7 @@ class TranslationModel(nn.Module):
         self.sizes = sizes
         self.encoder = Stack(sizes, source_vocabulary, sizes.encoder_layers, decodes=False)
         self.decoder = Stack(sizes, target_vocabulary, sizes.decoder_layers, decodes=True)
+        self.output: nn.Module | None = None
         if not sizes.tied_output:
             self.output = nn.Linear(sizes.width, target_vocabulary, bias=False)
             nn.init.normal_(self.output.weight, std=sizes.width**-0.5)
@@ -70,40 +72,48 @@ class TranslationModel(nn.Module):
         return self.decoder.norm(states)
 
     def logits(self, states: Tensor) -> Tensor:
-        output = self.decoder.embedding if self.sizes.tied_output else self.output
-        return F.linear(states, output.weight)
+        if self.output is None:
+            return F.linear(states, self.decoder.embedding.weight)
+        return self.output(states)
+
+    def pack_for_search(self) -> None:
+        pack_linears(self)
+        if self.output is None and can_pack(self.decoder.embedding.weight):
+            self.output = PackedLinear(self.decoder.embedding.weight)
 
 
 class Decoding:
     """One model's state while it translates one batch, a position at a time."""
 
-    def __init__(self, model: TranslationModel, source: Tensor) -> None:
-        self.model, self.position = model, 0
+    def __init__(self, model: TranslationModel, source: Tensor, hypotheses: int) -> None:
+        self.model, self.hypotheses, self.position = model, hypotheses, 0
         encoded, self.source_mask = model.encode(source)
         self.sources = [
             [x.contiguous() for x in layer.source_attention.read(encoded)]
             for layer in model.decoder
         ]
-        self.histories = [History() for _ in model.decoder]
+        self.histories = [History(hypotheses) for _ in model.decoder]
 
-    def step(self, tokens: Tensor, ancestry: Tensor | None) -> Tensor:
+    def step(self, tokens: Tensor, ancestry: Tensor) -> Tensor:
         """Logits [B, k, vocabulary] after the last `tokens` [B, k] of k hypotheses a sentence.
 
-        `ancestry` [B, k, positions * k] marks each one's own path; one hypothesis needs none.
+        `ancestry` [B, k, positions * hypotheses] marks each one's own path. While they are all
+        alike, k may be 1.
         """
         decoder = self.model.decoder
         states = decoder.embed(tokens, slice(self.position, self.position + 1))
-        mask = None if ancestry is None else attention_mask(ancestry, states.dtype)[:, None]
+        unused = capacity(ancestry.size(2), self.hypotheses) - ancestry.size(2)
+        mask = attention_mask(F.pad(ancestry, (0, unused)), states.dtype)[:, None]
         for layer, source, history in zip(decoder, self.sources, self.histories, strict=True):
             states = layer(states, mask, (*source, self.source_mask), history)
         self.position += 1
         return self.model.logits(decoder.norm(states))
 
-    def keep(self, sentences: Tensor) -> None:
-        self.source_mask = self.source_mask[sentences]
-        self.sources = [[x.index_select(0, sentences) for x in pair] for pair in self.sources]
-        for history in self.histories:
-            history.keep(sentences)
+    def shrink(self, shrunk: Callable[[Tensor], Tensor]) -> None:
+        """Drop sentences, by applying `shrunk` to all that has a row for each."""
+        self.source_mask = shrunk(self.source_mask)
+        for tensors in (*self.sources, *(history.buffers for history in self.histories)):
+            tensors[:] = map(shrunk, tensors)
 
 
 def _sinusoids(width: int) -> Tensor:

@@ -4,12 +4,11 @@ Shapes: B sentences still being translated, k hypotheses for each, V the vocabul
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from mtloom.nmt.model import MAX_POSITIONS, Decoding, TranslationModel
@@ -47,7 +46,7 @@ def search(
     sentence is done when k have counted.
     """
     k = 1 if settings.sample_from else settings.beam
-    decodings = [Decoding(model, source) for model in models]
+    decodings = [Decoding(model, source, k) for model in models]
     limits = length_limits(source)
     first_limit, last_limit = int(limits.min()), int(limits.max())
 
@@ -57,14 +56,15 @@ def search(
     endings = torch.zeros_like(sentences)  # [B]
     paths = source.new_full((len(source), k, 1), EOS)  # [B, k, positions]
     scores = best_scores.new_full((len(source), k), -math.inf)
-    scores[:, 0] = 0  # the hypotheses start alike, so only one may grow
+    scores[:, 0] = 0  # the hypotheses start alike, so only one is computed, and may grow
     itself = torch.eye(k, dtype=torch.bool, device=source.device)
-    ancestry = itself.expand(len(source), k, k)
-    noise = None if streams is None else torch.from_numpy(streams.view(np.int64)).to(source.device)
+    ancestry = itself.repeat(len(source), 1, 1)
+    noise = None if streams is None else torch.tensor(streams.view(np.int64), device=source.device)
 
     for position in range(last_limit + 1):
-        logits = [d.step(paths[..., -1], ancestry if k > 1 else None) for d in decodings]
-        choices = _log_probabilities(logits)  # [B, k, V]
+        distinct = slice(k if position else 1)
+        logits = [d.step(paths[:, distinct, -1], ancestry[:, distinct]) for d in decodings]
+        choices = _log_probabilities(logits).expand(-1, k, -1).contiguous()  # [B, k, V]
         choices[..., BOS : PAD + 1] = choices[..., UNK] = -math.inf
         if position == 0:
             choices[..., EOS] = -math.inf
@@ -77,9 +77,8 @@ def search(
             totals, parents = scores + gains, torch.zeros_like(tokens)
         else:
             # Each hypothesis has one way to end, so k of these 2k candidates go on.
-            gains, tokens = _top(choices, 2 * k)
-            totals, picks = (scores[..., None] + gains).flatten(1).topk(2 * k)
-            tokens, parents = tokens.flatten(1).gather(1, picks), picks // gains.size(-1)
+            totals, picks = _top(choices.add_(scores[..., None]).flatten(1), 2 * k)
+            tokens, parents = picks % choices.size(2), picks // choices.size(2)
 
         ends = (tokens[:, :k] == EOS) & (totals[:, :k] > -math.inf) & (endings < k)[:, None]
         ending, which = totals[:, :k].masked_fill(~ends, -math.inf).max(1)
@@ -97,24 +96,29 @@ def search(
         going_on = (tokens == EOS).to(torch.uint8).argsort(dim=1, stable=True)[:, :k]
         scores, parents = totals.gather(1, going_on), parents.gather(1, going_on)
         paths = torch.cat([paths[rows[:, None], parents], tokens.gather(1, going_on)[..., None]], 2)
-        if k > 1:
-            ancestry = torch.cat(
-                [ancestry[rows[:, None], parents], itself.expand(len(rows), k, k)], 2
-            )
+        ancestry = torch.cat([ancestry[rows[:, None], parents], itself.expand(len(rows), k, k)], 2)
 
-        # Finished sentences ride along until dropping them is worth copying the caches.
-        left = (endings < k).nonzero()[:, 0]
-        if len(left) == 0:
+        # Finished sentences ride along for a while, as each new batch size has a cost.
+        left = int((endings < k).sum())
+        if left == 0:
             break
-        if len(left) <= 0.8 * len(sentences):
-            sentences, endings, limits = sentences[left], endings[left], limits[left]
-            paths, scores, ancestry = paths[left], scores[left], ancestry[left]
-            noise = None if noise is None else noise[left]
+        if left <= 0.85 * len(sentences):
+            shrunk = _dropping(endings >= k, left)
+            sentences, endings, limits, paths, scores, ancestry = map(
+                shrunk, (sentences, endings, limits, paths, scores, ancestry)
+            )
+            noise = None if noise is None else shrunk(noise)
             for decoding in decodings:
-                decoding.keep(left)
+                decoding.shrink(shrunk)
 
     found = best_tokens[:, : position + 1].tolist()
     return Found([row[: row.index(EOS)] for row in found], best_scores.tolist())
+
+
+def _dropping(finished: Tensor, left: int) -> Callable[[Tensor], Tensor]:
+    """Drops `finished` rows in place: the last rows fill their holes, and no other is copied."""
+    holes, fillers = finished[:left].nonzero()[:, 0], (~finished[left:]).nonzero()[:, 0] + left
+    return lambda rows: rows.index_copy_(0, holes, rows.index_select(0, fillers))[:left]
 
 
 def _log_probabilities(logits: list[Tensor]) -> Tensor:
@@ -128,18 +132,18 @@ def _log_probabilities(logits: list[Tensor]) -> Tensor:
 
 
 def _top(choices: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """As `topk` on the last axis, but looking closely only at the blocks with the best maxima."""
-    size = choices.size(-1)
+    """As `topk` on rows, but looking closely only at the blocks with the best maxima."""
+    rows, size = choices.shape
     if size <= 4 * BLOCK * count:
         return choices.topk(min(count, size))
-    if size % BLOCK:
-        choices = F.pad(choices, (0, -size % BLOCK), value=-math.inf)
-    blocks = choices.unflatten(-1, (-1, BLOCK))
-    chosen = blocks.amax(-1).topk(count, sorted=False).indices  # [..., count]
-    near = blocks.gather(-2, chosen[..., None].expand(*chosen.shape, BLOCK))
-    values, places = near.flatten(-2).topk(count)
-    tokens = chosen.gather(-1, places // BLOCK) * BLOCK + places % BLOCK
-    return values, tokens.clamp_(max=size - 1)  # padding ties with what is forbidden
+    whole = size - size % BLOCK
+    maxima = choices[:, :whole].unflatten(1, (-1, BLOCK)).amax(2)
+    starts = BLOCK * maxima.topk(count, sorted=False).indices  # [rows, count]
+    in_blocks = starts[..., None] + torch.arange(BLOCK, device=choices.device)
+    rest = torch.arange(whole, size, device=choices.device).expand(rows, -1)
+    near = torch.cat([in_blocks.flatten(1), rest], 1)
+    values, places = choices.gather(1, near).topk(count)
+    return values, near.gather(1, places)
 
 
 def _draw(choices: Tensor, among: int, uniform: Tensor) -> tuple[Tensor, Tensor]:

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +12,18 @@ import torch
 from mtloom.engines.engine import translate_all
 from mtloom.errors import UserError
 from mtloom.files import chunks
-from mtloom.hashing import hash_text
+from mtloom.nmt.chunks import Chunk, decode_chunk, encode_chunk
 from mtloom.nmt.folder import TranslationFolder
 from mtloom.nmt.pairs import with_eos
 from mtloom.nmt.search import search
 from mtloom.progress import log
 from mtloom.settings.nmt import Search
 from mtloom.settings.training import Precision
-from mtloom.training.batches import Ragged
 from mtloom.training.device import Device, choose_device
 from mtloom.training.weights import place_model
+from mtloom.workers import map_in_order
+
+CHUNKS_WORTH_WORKERS = 4
 
 
 class Translator:
@@ -46,8 +49,9 @@ class Translator:
         self.models = self.folder.models()
         for model in self.models:
             place_model(model, self.device)
+            model.pack_for_search()
         # A CPU is fastest while a batch's states stay in its cache; a GPU, when it is full.
-        self.chunk_size, tokens = (65_536, 600_000) if self.device.is_gpu else (512, 16_000)
+        self.chunk_size, tokens = (65_536, 600_000) if self.device.is_gpu else (512, 32_000)
         self.batch_tokens = tokens // (1 if self.search.sample_from else self.search.beam)
 
     def translate(self, lines: Sequence[str]) -> list[str]:
@@ -56,36 +60,35 @@ class Translator:
             raise TypeError("translate takes a list of lines, not one string")
         return translate_all(self, lines)
 
-    def __call__(self, sentences: Sequence[str]) -> Iterator[dict[str, str]]:
-        """Translations of distinct `sentences` as they become ready, the longest first."""
-        for chunk in chunks(sorted(sentences, key=len, reverse=True), self.chunk_size):
-            owners, parts, streams = [], [], []
-            for number, ids in enumerate(self.folder.source.encode(chunk)):
-                for part in self._parts(ids):
-                    owners.append(number)
-                    parts.append(part)
-                    streams.append(hash_text(chunk[number], self.seed))
-            outputs: list[list[int]] = [[] for _ in chunk]
-            found = self.translate_ids(parts, np.array(streams, dtype=np.uint64))
-            for number, tokens in zip(owners, found, strict=True):
-                outputs[number] += tokens
-            yield dict(zip(chunk, map(self.folder.target.decode, outputs), strict=True))
+    def __call__(self, sentences: Sequence[str], workers: int = 0) -> Iterator[dict[str, str]]:
+        """Translations of distinct `sentences` as they become ready, the longest first.
 
-    def translate_ids(self, sources: list[list[int]], streams: np.ndarray) -> list[list[int]]:
-        """Pieces to pieces, without EOS. `streams` seeds each source's draws."""
-        ragged = Ragged.of(sources)
-        outputs: list[list[int]] = [[] for _ in sources]
-        waiting = np.argsort(-ragged.lengths, kind="stable")
+        With `workers`, that many processes prepare text ahead of the search, and as many finish it.
+        """
+        texts = list(chunks(sorted(sentences, key=len, reverse=True), self.chunk_size))
+        if len(texts) < CHUNKS_WORTH_WORKERS:
+            workers = 0
+        encode = partial(encode_chunk, self.folder.source, self.folder.max_length, self.seed)
+        found = ((self._search(c), c.counts) for c in map_in_order(encode, texts, workers))
+        decoded = map_in_order(partial(decode_chunk, self.folder.target), found, workers)
+        for text, translations in zip(texts, decoded, strict=True):
+            yield dict(zip(text, translations, strict=True))
+
+    def _search(self, chunk: Chunk) -> list[list[int]]:
+        """The pieces of each part's translation, without EOS."""
+        parts = chunk.parts
+        outputs: list[list[int]] = [[] for _ in parts.lengths]
+        waiting = np.argsort(-parts.lengths, kind="stable")
         while len(waiting):
             # Each hypothesis also costs a row of logits, however short its source.
-            batch = waiting[: max(1, self.batch_tokens // (ragged.lengths[waiting[0]] + 16))]
-            source = with_eos(ragged.take(batch), ragged.lengths[batch[0]] + 1)
+            batch = waiting[: max(1, self.batch_tokens // (parts.lengths[waiting[0]] + 16))]
+            source = with_eos(parts.take(batch), parts.lengths[batch[0]] + 1)
             try:
                 found = search(
                     self.models,
                     torch.from_numpy(source).to(self.device.place),
                     self.search,
-                    streams[batch] if self.search.sample_from else None,
+                    chunk.streams[batch] if self.search.sample_from else None,
                 )
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
@@ -99,8 +102,3 @@ class Translator:
                 outputs[number] = tokens
             waiting = waiting[len(batch) :]
         return outputs
-
-    def _parts(self, ids: list[int]) -> list[list[int]]:
-        if len(ids) > self.folder.max_length:
-            return self.folder.source.cut(ids, self.folder.max_length)
-        return [ids] if ids else []

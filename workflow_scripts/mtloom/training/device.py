@@ -47,7 +47,7 @@ def choose_device(name: str = "auto", precision: Precision = "auto") -> Device:
         # oneDNN keeps code for 1,024 shapes, and a run meets that many: 4 GB, for no gain.
         os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
         os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
-        native = "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+        native = "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
     return Device(place, DTYPES[native if precision == "auto" else precision])
 
 
