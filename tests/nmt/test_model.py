@@ -2,9 +2,10 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from mtloom.nmt.decoding import Decoding
 from mtloom.nmt.layers import Dropout, DynamicConvolution
 from mtloom.nmt.loss import smoothed_loss
-from mtloom.nmt.model import Decoding, TranslationModel
+from mtloom.nmt.model import TranslationModel
 from mtloom.nmt.packing import can_pack
 from mtloom.nmt.pairs import with_eos
 from mtloom.text.vocabulary import EOS, PAD
@@ -31,14 +32,21 @@ def test_a_sentence_alone_equals_itself_in_a_batch(kind, pre_norm):
 
 
 @MODELS
-def test_cached_steps_equal_one_full_pass(kind, pre_norm):
+@pytest.mark.parametrize("k", [1, 5])
+def test_cached_steps_equal_a_full_pass_however_hypotheses_branch(kind, pre_norm, k):
     model = random_model(kind, pre_norm=pre_norm)
     source = padded(sentences(3, 1))
-    previous = F.pad(torch.randint(4, 16, (3, 40)), (1, 0), value=EOS)  # the cache grows twice
+    paths = torch.full((3, k, 1), EOS)
     with torch.no_grad():
-        decoding, own = Decoding(model, source, 1), torch.ones(3, 1, 41, dtype=torch.bool)
-        steps = [decoding.step(previous[:, n, None], own[..., : n + 1]) for n in range(41)]
-        torch.testing.assert_close(torch.cat(steps, 1), model(source, previous), atol=1e-5, rtol=0)
+        decoding = Decoding(model, source, k)
+        decoding.step(paths[:, :1, 0], torch.zeros(3, 1, dtype=torch.long))
+        for _ in range(40):  # the cache fills several times
+            parents, tokens = torch.randint(k, (3, k)), torch.randint(4, 16, (3, k))
+            paths = torch.cat([paths.take_along_dim(parents[..., None], 1), tokens[..., None]], 2)
+            expected = model(source.repeat_interleave(k, 0), paths.flatten(0, 1))[:, -1]
+            logits = decoding.step(tokens, parents).flatten(0, 1)
+            torch.testing.assert_close(logits, expected, atol=1e-5, rtol=0)
+    assert decoding.room <= 96  # not 41 entries for each hypothesis
 
 
 @pytest.mark.parametrize("kind", KINDS)

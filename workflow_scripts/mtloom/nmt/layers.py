@@ -33,9 +33,7 @@ def attention_mask(visible: Tensor, dtype: torch.dtype) -> Tensor:
     return torch.zeros_like(visible, dtype=dtype).masked_fill_(~visible, -math.inf)
 
 
-def attend(
-    query: Tensor, key: Tensor, value: Tensor, mask: Tensor, dropout: Dropout
-) -> Tensor:
+def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, dropout: Dropout) -> Tensor:
     """[B, H, T, d] against [B, H, S, d] gives [B, T, D]."""
     if query.is_cuda and query.size(2) > 1:
         rate = dropout.p if dropout.training else 0.0
@@ -44,7 +42,7 @@ def attend(
         # The fused kernels are slower here: on a GPU for one query, and on a CPU in bf16 by up to
         # five times. There, the product would also copy the keys slowly, transposing them.
         scores = (query * query.size(-1) ** -0.5) @ (key if key.is_cuda else key.contiguous()).mT
-        mixed = dropout(_softmax(scores + mask)) @ value
+        mixed = dropout(_softmax(scores.add_(mask))) @ value
     return mixed.transpose(1, 2).flatten(2)
 
 
@@ -122,17 +120,21 @@ class DynamicConvolution(nn.Module):
         (kernels,) = split_heads(self.kernel(states), 1, self.heads)
         kernels = self.kernel_dropout(_softmax(kernels))  # [B, H, T, K]
         (values,) = split_heads(states, 1, self.heads)
-        if history is None:
-            weights = self._band(kernels)
-        else:
+        if history is not None:
             (values,) = history.extend(values)
-            window = slice(max(0, history.length - self.size * history.hypotheses), history.length)
-            values, mask = values[:, :, window], mask[..., window]
-            weights = kernels.repeat_interleave(history.hypotheses, -1)[..., -values.size(2) :]
-        # A causal band already stops at the diagonal. Other masks hide padding or other beams.
-        if history is not None or not self.causal:
-            weights = weights * mask.exp()
+            window = slice(max(0, history.length - self.size * states.size(1)), history.length)
+            values, weights = values[:, :, window], self._on_paths(kernels, mask[..., window] == 0)
+        elif self.causal:
+            weights = self._band(kernels)  # it stops at the diagonal, and needs no mask
+        else:
+            weights = self._band(kernels) * mask.exp()
         return self.output((weights @ values).transpose(1, 2).flatten(2))
+
+    def _on_paths(self, kernels: Tensor, paths: Tensor) -> Tensor:
+        """[B, H, T, n] with each kernel on the last K of the entries that `paths` marks."""
+        taps = paths.cumsum(-1) - paths.sum(-1, keepdim=True) + self.size  # the last one gets K
+        taps = taps.clamp_(min=0).mul_(paths).expand(-1, self.heads, -1, -1)
+        return F.pad(kernels, (1, 0)).gather(-1, taps)
 
     def _band(self, kernels: Tensor) -> Tensor:
         """[B, H, T, T] with each row's kernel around the diagonal: convolving is one product."""

@@ -1,14 +1,13 @@
 """The translation model: fairseq's Transformer and DynamicConv, weight for weight."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mtloom.nmt.history import History, capacity
 from mtloom.nmt.layers import Dropout, Layer, attention_mask
 from mtloom.nmt.packing import PackedLinear, can_pack, pack_linears
 from mtloom.settings.nmt import Architecture
@@ -80,40 +79,6 @@ class TranslationModel(nn.Module):
         pack_linears(self)
         if self.output is None and can_pack(self.decoder.embedding.weight):
             self.output = PackedLinear(self.decoder.embedding.weight)
-
-
-class Decoding:
-    """One model's state while it translates one batch, a position at a time."""
-
-    def __init__(self, model: TranslationModel, source: Tensor, hypotheses: int) -> None:
-        self.model, self.hypotheses, self.position = model, hypotheses, 0
-        encoded, self.source_mask = model.encode(source)
-        self.sources = [
-            [x.contiguous() for x in layer.source_attention.read(encoded)]
-            for layer in model.decoder
-        ]
-        self.histories = [History(hypotheses) for _ in model.decoder]
-
-    def step(self, tokens: Tensor, ancestry: Tensor) -> Tensor:
-        """Logits [B, k, vocabulary] after the last `tokens` [B, k] of k hypotheses a sentence.
-
-        `ancestry` [B, k, positions * hypotheses] marks each one's own path. While they are all
-        alike, k may be 1.
-        """
-        decoder = self.model.decoder
-        states = decoder.embed(tokens, slice(self.position, self.position + 1))
-        unused = capacity(ancestry.size(2), self.hypotheses) - ancestry.size(2)
-        mask = attention_mask(F.pad(ancestry, (0, unused)), states.dtype)[:, None]
-        for layer, source, history in zip(decoder, self.sources, self.histories, strict=True):
-            states = layer(states, mask, (*source, self.source_mask), history)
-        self.position += 1
-        return self.model.logits(decoder.norm(states))
-
-    def shrink(self, shrunk: Callable[[Tensor], Tensor]) -> None:
-        """Drop sentences, by applying `shrunk` to all that has a row for each."""
-        self.source_mask = shrunk(self.source_mask)
-        for tensors in (*self.sources, *(history.buffers for history in self.histories)):
-            tensors[:] = map(shrunk, tensors)
 
 
 def _sinusoids(width: int) -> Tensor:

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mtloom.nmt.model import MAX_POSITIONS, Decoding, TranslationModel
+from mtloom.nmt.decoding import Decoding
+from mtloom.nmt.model import MAX_POSITIONS, TranslationModel
 from mtloom.settings.nmt import Search
 from mtloom.text.vocabulary import BOS, EOS, PAD, UNK
 
@@ -57,13 +58,12 @@ def search(
     paths = source.new_full((len(source), k, 1), EOS)  # [B, k, positions]
     scores = best_scores.new_full((len(source), k), -math.inf)
     scores[:, 0] = 0  # the hypotheses start alike, so only one is computed, and may grow
-    itself = torch.eye(k, dtype=torch.bool, device=source.device)
-    ancestry = itself.repeat(len(source), 1, 1)
+    parents = source.new_zeros((len(source), k))
     noise = None if streams is None else torch.tensor(streams.view(np.int64), device=source.device)
 
     for position in range(last_limit + 1):
         distinct = slice(k if position else 1)
-        logits = [d.step(paths[:, distinct, -1], ancestry[:, distinct]) for d in decodings]
+        logits = [d.step(paths[:, distinct, -1], parents[:, distinct]) for d in decodings]
         choices = _log_probabilities(logits).expand(-1, k, -1).contiguous()  # [B, k, V]
         choices[..., BOS : PAD + 1] = choices[..., UNK] = -math.inf
         if position == 0:
@@ -96,7 +96,6 @@ def search(
         going_on = (tokens == EOS).to(torch.uint8).argsort(dim=1, stable=True)[:, :k]
         scores, parents = totals.gather(1, going_on), parents.gather(1, going_on)
         paths = torch.cat([paths[rows[:, None], parents], tokens.gather(1, going_on)[..., None]], 2)
-        ancestry = torch.cat([ancestry[rows[:, None], parents], itself.expand(len(rows), k, k)], 2)
 
         # Finished sentences ride along for a while, as each new batch size has a cost.
         left = int((endings < k).sum())
@@ -104,8 +103,8 @@ def search(
             break
         if left <= 0.85 * len(sentences):
             shrunk = _dropping(endings >= k, left)
-            sentences, endings, limits, paths, scores, ancestry = map(
-                shrunk, (sentences, endings, limits, paths, scores, ancestry)
+            sentences, endings, limits, paths, scores, parents = map(
+                shrunk, (sentences, endings, limits, paths, scores, parents)
             )
             noise = None if noise is None else shrunk(noise)
             for decoding in decodings:
