@@ -96,7 +96,7 @@ def print_contest(bench: Bench, contest: Contest) -> set[str]:
 def print_machine(bench: Bench, peer_versions: set[str]) -> None:
     named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     processor = named[1] if named else platform.machine()
-    bf16 = "with" if torch.cpu._is_avx512_bf16_supported() else "without"
+    bf16 = "with" if torch.cpu.get_capabilities().get("avx512_bf16") else "without"
     hardware = [f"{processor} {bf16} AVX-512 bf16, {allowed_cores()} cores"]
     hardware += [torch.cuda.get_device_name()] if bench.gpu else []
     clock = "CPU time on one thread" if bench.cpu_time else "the wall clock"

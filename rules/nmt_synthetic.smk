@@ -1,11 +1,33 @@
 # Synthetic training pairs: back-translation and distillation, a job for each shard.
 
 
+rule select_shard:
+    """The lines of one decoding job, so that no GPU waits while the whole text is read."""
+    input:
+        text=nmt.text_to_translate,
+    output:
+        lines=NMT + "/{corpus}/{share}.{shard}.input.txt",
+    log:
+        "logs/select_shard/{src}_{tgt}.{corpus}.{share}.{shard}.log",
+    wildcard_constraints:
+        corpus="back|distilled",
+    localrule: True
+    params:
+        **step(
+            "engines.shards:select_shard",
+            share=lambda w: (int(w.share), nmt.translators(w)),
+            shard=lambda w: (int(w.shard), nmt.shards),
+            seed=settings.seed,
+        ),
+    shell:
+        RUN
+
+
 rule back_translate:
     """A reverse model translates one shard of its share of the monolingual text."""
     input:
         model=lambda w: at(NMT_MODEL, w, name=f"reverse-{int(w.share) + 1}"),
-        text=TEXT + "/back.target.txt",
+        text=NMT + "/back/{share}.{shard}.input.txt",
     output:
         translation=NMT + "/back/{share}.{shard}.txt",
     log:
@@ -17,8 +39,6 @@ rule back_translate:
         **step(
             "engines.ours:translate_text",
             gpus=machine.gpus,
-            share=lambda w: (int(w.share), len(nmt.granularities(w))),
-            shard=lambda w: (int(w.shard), nmt.shards),
             search=settings.nmt.back_translation,
             seed=settings.seed,
             precision=settings.precision,
@@ -64,7 +84,7 @@ rule distil:
     """The ensemble of the `bt` models translates one shard of the real sources."""
     input:
         model=NMT + "/models/teacher",
-        text=TEXT + "/real.source.txt",
+        text=NMT + "/distilled/0.{shard}.input.txt",
     output:
         translation=NMT + "/distilled/0.{shard}.txt",
     log:
@@ -76,7 +96,6 @@ rule distil:
         **step(
             "engines.ours:translate_text",
             gpus=machine.gpus,
-            shard=lambda w: (int(w.shard), nmt.shards),
             search=settings.nmt.distillation,
             seed=settings.seed,
             precision=settings.precision,

@@ -19,6 +19,7 @@ from mtloom.text.encoded import Sentences
 TOKENS_IN, TOKENS_OUT = 48, 32
 LANGUAGES = ["--source-lang=source", "--target-lang=target"]
 CAMPAIGN_LINES, CAMPAIGN_SECONDS = 8_000_000, 600
+SHARD_LINES = 500_000  # one job's, with `paper`'s two reverse models and eight shards
 
 
 def beam(bench: Bench) -> Contest:
@@ -56,7 +57,7 @@ def beam(bench: Bench) -> Contest:
 
 def back_translation(bench: Bench) -> Contest:
     folder = bench.folder("back-translation")
-    lines = list(dict.fromkeys(varied(chinese_lines(bench), bench.size(200_000, 50))))
+    lines = list(dict.fromkeys(varied(chinese_lines(bench), bench.size(SHARD_LINES, 50))))
     write_lines(folder / "text", lines)
     codecs = reverse_codecs(bench)
     members = TranslationFolder.open(_model(bench) / "mtloom").members

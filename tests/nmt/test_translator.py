@@ -5,7 +5,7 @@ import torch
 
 from mtloom import Search, Translator, UserError
 from mtloom.engines.ours import translate_text
-from mtloom.engines.shards import merge_shards
+from mtloom.engines.shards import merge_shards, select_shard
 from mtloom.files import read_json, read_lines, write_json, write_lines
 from mtloom.nmt import translator
 from mtloom.nmt.combine import average, ensemble
@@ -34,23 +34,37 @@ def test_an_empty_line_stays_empty_and_a_long_one_is_translated_in_parts(model):
 def test_any_number_of_shards_gives_the_lines_in_order(model, tmp_path, shards, search):
     write_lines(text := tmp_path / "text", LINES)
     parts = [tmp_path / f"part{shard}" for shard in range(shards)]
-    common = {"model": model, "text": text, "search": search, "seed": 1, "precision": "fp32"}
+    common = {"model": model, "search": search, "seed": 1, "precision": "fp32"}
     for shard, part in enumerate(parts):
         job = Job(tmp_path, state=tmp_path)
-        translate_text(**common, shard=(shard, shards), translation=part, job=job)
+        select_shard(text, (0, 1), (shard, shards), seed=1, lines=tmp_path / "lines")
+        translate_text(**common, text=tmp_path / "lines", translation=part, job=job)
     merge_shards(text, parts, models=1, seed=1, translation=tmp_path / "whole")
     translate = Translator(model, search=search, precision="fp32").translate
     assert list(read_lines(tmp_path / "whole")) == [translate([line])[0] for line in LINES]
 
 
 def test_workers_and_small_chunks_change_no_translation(model):
-    translator = Translator(model, search=Search(sample_from=4), precision="fp32")
+    translating = Translator(model, search=Search(sample_from=4), precision="fp32")
     sentences = [line for line in LINES if line]
-    expected = dict(zip(sentences, translator.translate(sentences), strict=True))
-    translator.chunk_size = 2
-    ready = list(translator(sentences, workers=2))
+    expected = dict(zip(sentences, translating.translate(sentences), strict=True))
+    translating.chunk_size = 2
+    ready = list(translating(sentences, workers=2))
     assert len(ready) == 6
     assert {line: text for chunk in ready for line, text in chunk.items()} == expected
+
+
+def test_a_long_sentence_does_not_pad_a_batch_of_short_ones(model, monkeypatch):
+    translating, search, shapes = Translator(model, precision="fp32"), translator.search, []
+
+    def watched(models, source, *more):
+        shapes.append(tuple(source.shape))
+        return search(models, source, *more)
+
+    monkeypatch.setattr(translator, "search", watched)
+    translating.batch_padding = 25
+    translating.translate([" ".join(SYMBOLS), *LINES[:11]])
+    assert shapes == [(3, 13), (9, 3)]
 
 
 def test_running_out_of_memory_halves_the_batch_and_changes_nothing(model, monkeypatch):

@@ -13,7 +13,7 @@ from probes import Started, wait_until
 
 MODEL = "work/nmt/ug_zh/models/transformer"
 PREDICTIONS = "results/predictions/nmt_ug_zh_transformer.test-big.txt"
-SENTENCES = 600  # more than a CPU translates between two writes to the memory
+SENTENCES = 2100  # more than a CPU translates between two writes to the memory
 
 # Python runs this at its start, so that a fault strikes at the same point of every run.
 FAULTS = """
@@ -116,7 +116,7 @@ def test_a_job_that_outlives_snakemake_stays_its_folders_only_writer(uninterrupt
     assert is_as_expected(uninterrupted, MODEL)
 
 
-@pytest.mark.parametrize(("fault", "kept"), [("decoding", 511), ("time limit", 512)])
+@pytest.mark.parametrize(("fault", "kept"), [("decoding", 2047), ("time limit", 2048)])
 def test_decoding_goes_on_from_its_last_whole_sentence(uninterrupted, crash, fault, kept):
     crash(fault, PREDICTIONS)
     assert sum(uninterrupted.run(PREDICTIONS).decoded.values()) == SENTENCES - kept

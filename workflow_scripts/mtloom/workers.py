@@ -26,7 +26,7 @@ def map_in_order(
         pending: deque[Future[Result]] = deque()  # The pool's own map would take all tasks at once.
         for task in tasks:
             pending.append(pool.submit(_do_work, task))
-            if len(pending) > 2 * workers:
+            if len(pending) > 2 * workers or pending[0].done():
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 

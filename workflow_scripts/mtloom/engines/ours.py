@@ -6,7 +6,6 @@ from pathlib import Path
 from mtloom.cores import allowed_cores
 from mtloom.engines.engine import Engine
 from mtloom.engines.memory import translate_once
-from mtloom.engines.shards import owner
 from mtloom.files import read_lines, write_lines
 from mtloom.hashing import digest_path, digest_value
 from mtloom.settings.nmt import Search
@@ -21,16 +20,11 @@ def translate_text(
     search: Search,
     seed: int,
     precision: Precision,
-    share: tuple[int, int] = (0, 1),
-    shard: tuple[int, int] = (0, 1),
     translation: Path,
     job: Job,
 ) -> None:
-    """Translate `text`; or only the lines of model `share[0]` of `share[1]`, and of one `shard`."""
-    mine = (share[0], shard[0])
-    lines = [x for x in read_lines(text) if owner(x, share[1], shard[1], seed) == mine]
-    # Jobs for different sets would otherwise wait for one file.
-    part = f"{shard[0]}-of-{shard[1]}" if shard[1] > 1 else digest_value(lines[:1])[:8]
+    lines = list(read_lines(text))
+    part = digest_value(lines[:1])[:8]  # jobs for other texts would otherwise wait for one file
 
     def start() -> Engine:
         from mtloom.nmt.translator import Translator

@@ -12,6 +12,14 @@ def owner(line: str, models: int, shards: int, seed: int) -> tuple[int, int]:
     return model, shard % shards
 
 
+def select_shard(
+    text: Path, share: tuple[int, int], shard: tuple[int, int], seed: int, lines: Path
+) -> None:
+    """The lines of model `share[0]` of `share[1]` in its shard `shard[0]` of `shard[1]`."""
+    mine = (share[0], shard[0])
+    write_lines(lines, (x for x in read_lines(text) if owner(x, share[1], shard[1], seed) == mine))
+
+
 def merge_shards(text: Path, parts: list[Path], models: int, seed: int, translation: Path) -> None:
     """Put translations back in the order of `text`. `parts` has each model's shards in turn."""
     shards = len(parts) // models

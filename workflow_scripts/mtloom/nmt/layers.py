@@ -48,7 +48,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, dropout: Dro
 
 def _softmax(scores: Tensor) -> Tensor:
     # In half precision, a CPU works one by one through what does not fill a register.
-    if scores.is_cpu and scores.size(-1) % 16:
+    if scores.is_cpu and scores.size(-1) % 16 and scores.size(-1) < 128:
         return scores.softmax(-1, dtype=torch.float32).to(scores.dtype)
     return scores.softmax(-1)
 

@@ -50,9 +50,15 @@ class Translator:
         for model in self.models:
             place_model(model, self.device)
             model.pack_for_search()
-        # A CPU is fastest while a batch's states stay in its cache; a GPU, when it is full.
-        self.chunk_size, tokens = (65_536, 600_000) if self.device.is_gpu else (512, 32_000)
-        self.batch_tokens = tokens // (1 if self.search.sample_from else self.search.beam)
+        hypotheses = 1 if self.search.sample_from else self.search.beam
+        # A GPU is fastest when it is full; a CPU, while a batch's states stay in its cache.
+        if self.device.is_gpu:
+            self.chunk_size, self.batch_tokens = 65_536, 600_000 // hypotheses
+            self.batch_padding = self.batch_tokens
+        else:
+            self.chunk_size = max(256, 2048 // len(self.models))
+            self.batch_tokens = 32_000 // max(4, hypotheses)
+            self.batch_padding = 1500  # costs about as much as the steps of one more batch
 
     def translate(self, lines: Sequence[str]) -> list[str]:
         """One translation for each line, in order. An empty line stays empty."""
@@ -80,8 +86,7 @@ class Translator:
         outputs: list[list[int]] = [[] for _ in parts.lengths]
         waiting = np.argsort(-parts.lengths, kind="stable")
         while len(waiting):
-            # Each hypothesis also costs a row of logits, however short its source.
-            batch = waiting[: max(1, self.batch_tokens // (parts.lengths[waiting[0]] + 16))]
+            batch = waiting[: self._batch_size(parts.lengths[waiting])]
             source = with_eos(parts.take(batch), parts.lengths[batch[0]] + 1)
             try:
                 found = search(
@@ -102,3 +107,9 @@ class Translator:
                 outputs[number] = tokens
             waiting = waiting[len(batch) :]
         return outputs
+
+    def _batch_size(self, lengths: np.ndarray) -> int:
+        """How many sources of these falling `lengths` go into the next batch."""
+        # Each hypothesis also costs a row of logits, however short its source.
+        fitting = lengths[: max(1, self.batch_tokens // (lengths[0] + 16))]
+        return int(((lengths[0] - fitting).cumsum() <= self.batch_padding).sum())

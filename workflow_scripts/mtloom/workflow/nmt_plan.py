@@ -148,6 +148,13 @@ class NmtPlan:
         blind = self.data.parallel(w.src, w.tgt).blind
         return [at(TEXT_SET + "/source.txt", w, split=split) for split in blind]
 
+    def text_to_translate(self, w: Wildcards) -> str:
+        return at(TEXT, w) + ("/back.target.txt" if w.corpus == "back" else "/real.source.txt")
+
+    def translators(self, w: Wildcards) -> int:
+        """How many models share that text: the reverse models, or the one teacher."""
+        return len(self.granularities(w)) if w.corpus == "back" else 1
+
     def shards_of(self, w: Wildcards, job: str, models: int) -> list[str]:
         pattern = NMT + f"/{job}/{{share}}.{{shard}}.txt"
         shares = [(share, shard) for share in range(models) for shard in range(self.shards)]
