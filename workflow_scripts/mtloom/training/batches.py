@@ -8,7 +8,8 @@ import numpy as np
 
 # Each length is about an eighth more than the last, which bounds the padding.
 BUCKETS = np.array(
-    [*range(2, 16, 2), *(size << power for power in range(7) for size in range(16, 32, 2)), 2048]
+    [*range(2, 16, 2), *(size << power for power in range(7) for size in range(16, 32, 2)), 2048],
+    dtype=np.int16,  # an epoch sorts millions of them
 )
 
 
