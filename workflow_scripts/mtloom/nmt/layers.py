@@ -53,6 +53,11 @@ def _softmax(scores: Tensor) -> Tensor:
     return scores.softmax(-1)
 
 
+def _relu(states: Tensor) -> Tensor:
+    # A linear layer returns a view, and changing that in place makes autograd copy its gradient.
+    return F.relu(states, inplace=not states.requires_grad)
+
+
 def split_heads(states: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     """[B, T, parts * D] as `parts` tensors of [B, H, T, d]."""
     return tuple(x.transpose(1, 2) for x in states.unflatten(-1, (parts, heads, -1)).unbind(2))
@@ -153,7 +158,7 @@ class Layer(nn.Module):
         sizes: Architecture,
         depth: int,
         decodes: bool,
-        activation: Callable[[Tensor], Tensor] = torch.relu_,
+        activation: Callable[[Tensor], Tensor] = _relu,
     ) -> None:
         super().__init__()
         self.pre_norm, self.activation = sizes.pre_norm, activation
