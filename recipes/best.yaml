@@ -1,5 +1,10 @@
 # Our strongest rows. They join the tables once they have been asked for.
 nmt:
+  corpora:
+    taught: {translate: real, by: best}
+    taught_mono: {translate: mono, by: best}
+    taught_back: {translate: back, by: best}
+
   rows:
     best_bt:
       about: Members on BPE pieces, trained on back-translations too where there are any.
@@ -19,8 +24,23 @@ nmt:
     best:
       about: An ensemble on BPE pieces, trained with back-translations and fine-tuned on real pairs.
       ensemble: best_ft
-      search: best_search
+      search:
+        - best_search
+        - {like: best_search, length_penalty: 1.5}
+        - {like: best_search, length_penalty: 2}
+        - {like: best_search, length_penalty: 3}
       baseline: ensemble
+      table: on_request
+
+    student:
+      about: One fast model with a shallow decoder, taught by `best`.
+      architecture: student
+      units: bpe
+      data: [real, taught]
+      data_if_any: [taught_mono, taught_back]
+      training: student_training
+      search: student_search
+      baseline: best
       table: on_request
 
 qe:

@@ -8,6 +8,7 @@ from mtloom.text.languages import CODE
 from mtloom.workflow import hooks
 from mtloom.workflow.data import Data
 from mtloom.workflow.jobs import ENGINE_STEPS, OTHER, RUN_SUFFIX, Imports, one_of
+from mtloom.workflow.jobs import engine_inputs, engine_step
 from mtloom.workflow.launch import fix_config
 from mtloom.workflow.machine import Machine
 from mtloom.workflow.nmt_jobs import NmtJobs

@@ -1,9 +1,56 @@
 # A translation row's model folder, predictions, scores and submissions, and the table.
 
 
+rule try_search:
+    """Dev, translated with one of a row's several searches."""
+    input:
+        unpack(lambda w: engine_inputs(nmt.trial_engine(w))),
+        text=TEXT + "/sets/dev/source.txt",
+    output:
+        translation=TRIAL,
+    log:
+        "logs/try_search/{src}_{tgt}.{system}.{trial}.log",
+    wildcard_constraints:
+        system=nmt.rows_by("nmt"),
+        trial=r"\d+",
+    threads: machine.threads
+    resources:
+        **machine.resources(mem_gb=8, hours=1, gpus=machine.gpus),
+    params:
+        **step(
+            lambda w: engine_step(nmt.trial_engine(w)),
+            gpus=machine.gpus,
+            more=lambda w: nmt.engine_arguments(w, nmt.trial_engine(w)),
+        ),
+    shell:
+        RUN
+
+
+rule choose_search:
+    input:
+        trials=nmt.trials,
+        references=TEXT + "/sets/dev/references.jsonl",
+    output:
+        chosen=CHOSEN,
+    log:
+        "logs/choose_search/{src}_{tgt}.{system}.log",
+    wildcard_constraints:
+        system=nmt.rows_by("nmt"),
+    localrule: True
+    params:
+        **step(
+            "selection.searches:choose_search",
+            searches=lambda w: nmt.row(w).searches,
+            lang=lambda w: w.tgt,
+            seed=settings.seed,
+        ),
+    shell:
+        RUN
+
+
 rule assemble_nmt_model:
     input:
-        members=nmt.row_model,
+        unpack(nmt.assembling_inputs),
     output:
         model=directory(f"results/models/{NMT_ROW}"),
     log:
@@ -12,14 +59,14 @@ rule assemble_nmt_model:
         system=nmt.rows_by("nmt"),
     localrule: True
     params:
-        **step("nmt.combine:assemble", search=lambda w: nmt.row(w).search, seed=settings.seed),
+        **step(nmt.assembling_step, more=nmt.assembling_settings),
     shell:
         RUN
 
 
 rule translate_set:
     input:
-        model=lambda w: nmt.row_engine(w).model,
+        unpack(lambda w: engine_inputs(nmt.row_engine(w))),
         text=TEXT_SET + "/source.txt",
     output:
         translation=predictions_of(NMT_ROW),
@@ -32,7 +79,7 @@ rule translate_set:
         **machine.resources(mem_gb=8, hours=1, gpus=machine.gpus),
     params:
         **step(
-            lambda w: ENGINE_STEPS[nmt.row_engine(w).engine],
+            lambda w: engine_step(nmt.row_engine(w)),
             gpus=machine.gpus,
             more=lambda w: nmt.engine_arguments(w, nmt.row_engine(w)),
         ),

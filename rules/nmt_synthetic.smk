@@ -1,22 +1,25 @@
 # Synthetic training pairs: back-translation and distillation, a job for each shard.
+from mtloom.workflow.corpus_jobs import CorpusJobs
+
+corpora = CorpusJobs(graph, data)
 
 
 rule select_shard:
-    """The lines of one decoding job, so that no GPU waits while the whole text is read."""
+    """The lines of one job, so that no GPU waits while the whole text is read."""
     input:
-        text=nmt.text_to_translate,
+        text=corpora.shared_text,
     output:
         lines=SHARD + ".input.txt",
     log:
         "logs/select_shard/{src}_{tgt}.{corpus}.{share}.{shard}.log",
     wildcard_constraints:
-        corpus=nmt.corpora(),
+        corpus=corpora.named(suffix=r"(?:\.source|\.target)?"),
     localrule: True
     params:
         **step(
             "engines.shards:select_shard",
-            share=lambda w: (int(w.share), len(nmt.corpus(w).translators)),
-            shard=lambda w: (int(w.shard), nmt.shards),
+            share=lambda w: (int(w.share), corpora.shares(w)),
+            shard=lambda w: (int(w.shard), corpora.shards),
             seed=settings.seed,
         ),
     shell:
@@ -26,22 +29,22 @@ rule select_shard:
 rule back_translate:
     """A reverse model translates one shard of its share of the target text."""
     input:
-        model=lambda w: nmt.translator(w).model,
+        unpack(lambda w: engine_inputs(corpora.translator(w))),
         text=SHARD + ".input.txt",
     output:
         translation=SHARD + ".txt",
     log:
         "logs/back_translate/{src}_{tgt}.{corpus}.{share}.{shard}.log",
     wildcard_constraints:
-        corpus=nmt.corpora("back_translate", by_service=False),
+        corpus=corpora.named("back_translate", by_service=False),
     threads: machine.threads
     resources:
         **machine.resources(mem_gb=8, hours=4, gpus=machine.gpus),
     params:
         **step(
-            lambda w: ENGINE_STEPS[nmt.translator(w).engine],
+            lambda w: engine_step(corpora.translator(w)),
             gpus=machine.gpus,
-            more=nmt.translator_arguments,
+            more=corpora.translator_arguments,
         ),
     shell:
         RUN
@@ -51,7 +54,7 @@ use rule back_translate as distil with:
     log:
         "logs/distil/{src}_{tgt}.{corpus}.{share}.{shard}.log",
     wildcard_constraints:
-        corpus=nmt.corpora("translate", by_service=False),
+        corpus=corpora.named("translate", by_service=False),
 
 
 # Local, because compute nodes often have no network.
@@ -63,13 +66,13 @@ rule corpus_from_service:
     log:
         "logs/corpus_from_service/{src}_{tgt}.{corpus}.{share}.{shard}.log",
     wildcard_constraints:
-        corpus=nmt.corpora(by_service=True),
+        corpus=corpora.named("back_translate", "translate", by_service=True),
     localrule: True
     params:
         **step(
             ENGINE_STEPS["http"],
-            more=nmt.translator_arguments,
-            speed=lambda w: {"client": nmt.translator(w).outside},
+            more=corpora.translator_arguments,
+            speed=lambda w: {"client": corpora.translator(w).outside},
         ),
     shell:
         RUN
@@ -77,16 +80,16 @@ rule corpus_from_service:
 
 rule merge_shards:
     input:
-        text=nmt.text_to_translate,
-        parts=nmt.shards_of,
+        text=corpora.shared_text,
+        parts=corpora.parts,
     output:
         translation=TEXT + "/{corpus}.{side}.txt",
     log:
         "logs/merge_shards/{src}_{tgt}.{corpus}.{side}.log",
     wildcard_constraints:
-        corpus=nmt.corpora(),
+        corpus=corpora.named("back_translate", "translate"),
     localrule: True
     params:
-        **step("engines.shards:merge_shards", more=nmt.merging_settings),
+        **step("engines.shards:merge_shards", more=corpora.merging_settings),
     shell:
         RUN

@@ -35,6 +35,28 @@ use rule train_nmt as fine_tune_nmt with:
         name=nmt.models("from"),
 
 
+rule fine_tune_pretrained:
+    input:
+        unpack(nmt.tuning_inputs),
+    output:
+        model=directory(TUNED),
+        curve=TUNED_CURVE,
+    log:
+        "logs/fine_tune_pretrained/{src}_{tgt}.{name}.log",
+    threads: machine.training_threads
+    resources:
+        **machine.resources(mem_gb=32, hours=24, gpus=machine.training_gpus),
+    params:
+        **step(
+            "engines.fine_tuning:fine_tune",
+            gpus=machine.training_gpus,
+            more=nmt.tuning_settings,
+            precision=settings.precision,
+        ),
+    shell:
+        RUN
+
+
 rule average:
     input:
         checkpoints=nmt.checkpoints,

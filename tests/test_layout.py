@@ -40,8 +40,8 @@ def test_no_code_compares_anything_with_a_rows_name():
     rows = {
         row for x in recipes for task in ("nmt", "qe") for row in x.get(task, {}).get("rows", ())
     }
-    # These are also a kind of predictor, and a recipe's verb.
-    rows -= {"xlmr", "encdec", "ensemble"}
+    # These are also kinds of predictor, and keys of a recipe.
+    rows -= {"xlmr", "encdec", "ensemble", "reverse"}
     compared = {
         value.value
         for _, node in nodes()

@@ -7,16 +7,16 @@ from mtloom.files import read_json
 from mtloom.nmt.train import Translating
 
 
-def before_batch(monkeypatch, number, action):
+def before_batch(monkeypatch, number, action, kind=Translating):
     """Do something as the loop comes to a batch."""
-    collate, calls = Translating.collate, iter(range(1, 10**6))
+    collate, calls = kind.collate, iter(range(1, 10**6))
 
     def watched(task, *arguments):
         if next(calls) == number:
             action()
         return collate(task, *arguments)
 
-    monkeypatch.setattr(Translating, "collate", watched)
+    monkeypatch.setattr(kind, "collate", watched)
 
 
 def terminate():

@@ -1,6 +1,5 @@
-"""Tiny random models with the real tokenisers' classes: what is each model given?"""
+"""What is each family of models given?"""
 
-import json
 import shutil
 
 import pytest
@@ -22,57 +21,6 @@ from mtloom.text.languages import language
 from mtloom.training.device import choose_device
 
 pytestmark = pytest.mark.filterwarnings("ignore:Recommended")
-
-SIZES = {"d_model": 8, "encoder_layers": 1, "decoder_layers": 1}
-SIZES |= {"encoder_attention_heads": 2, "decoder_attention_heads": 2}
-SIZES |= {"encoder_ffn_dim": 8, "decoder_ffn_dim": 8, "pad_token_id": 1, "eos_token_id": 2}
-TARGETS = ["cmn", "cmn_Hans", "cmn_Hant", "yue", "srp_Cyrl", "srp_Latn", "fra"]
-TASKS = {"translation_en_to_de": {"prefix": "translate English to German: "}}
-
-
-@pytest.fixture(scope="module")
-def spm(tmp_path_factory):
-    prefix = tmp_path_factory.mktemp("spm") / "pieces"
-    lines = ["he left the old town", "translate English to German: she stays"] * 20
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(lines), model_prefix=prefix, vocab_size=26, minloglevel=2
-    )
-    return prefix.with_suffix(".model")
-
-
-@pytest.fixture(scope="module")
-def models(tmp_path_factory, spm):
-    root = tmp_path_factory.mktemp("models")
-    reader = sentencepiece.SentencePieceProcessor(model_file=str(spm))
-    pieces = ["<s>", "<pad>", "</s>", "<unk>", *map(reader.id_to_piece, range(3, len(reader)))]
-    scored, numbered = [(x, -1.0) for x in pieces], {x: n for n, x in enumerate(pieces)}
-
-    def vocabulary(*more):
-        path = root / f"vocab{len(more)}.json"
-        path.write_text(json.dumps({x: n for n, x in enumerate([*pieces, *more])}))
-        return str(path)
-
-    def save(name, tokenizer, config_class, start=2, **settings):
-        torch.manual_seed(0)
-        size = max([*tokenizer.get_vocab().values(), *getattr(tokenizer, "id_to_lang_token", ())])
-        config = config_class(vocab_size=size + 1, decoder_start_token_id=start, **SIZES | settings)
-        transformers.AutoModelForSeq2SeqLM.from_config(config).save_pretrained(root / name)
-        tokenizer.save_pretrained(root / name)
-
-    for name, targets in (("marian", TARGETS), ("marian-one", [])):
-        words = vocabulary(*(f">>{x}<<" for x in targets))
-        marian = transformers.MarianTokenizer(str(spm), str(spm), words)
-        save(name, marian, transformers.MarianConfig)
-    save("nllb", transformers.NllbTokenizer(vocab=numbered), transformers.M2M100Config)
-    save("m2m", transformers.M2M100Tokenizer(vocabulary(), str(spm)), transformers.M2M100Config)
-    save("mbart50", transformers.MBart50Tokenizer(vocab=scored), transformers.MBartConfig)
-    mbart = transformers.MBartTokenizer(vocab=scored)
-    save("mbart", mbart, transformers.MBartConfig, start=mbart.convert_tokens_to_ids("ro_RO"))
-    t5 = transformers.T5Tokenizer(vocab=[*scored, ("<extra_id_0>", 0.0)], extra_ids=1)
-    t5_sizes = {"d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
-    save("t5", t5, transformers.T5Config, task_specific_params=TASKS, **t5_sizes)
-    save("t5-bare", t5, transformers.T5Config, **t5_sizes)
-    return root
 
 
 def engine(folder, pair, **settings):
@@ -224,7 +172,7 @@ def without_tokeniser(model, folder, *more):
 @pytest.mark.parametrize("name", ["t5", "marian", "nllb", "m2m", "mbart50"])
 def test_an_engine_without_tokeniser_files_is_refused(models, tmp_path, name, more):
     folder = without_tokeniser(models / name, tmp_path / "bare", *more)
-    with pytest.raises(UserError, match=r"`model`: .*tokeniser files"):
+    with pytest.raises(UserError, match=r"transformers model: .*tokeniser files"):
         pretrained.fetch_model(str(folder), tmp_path / "engine")
 
 

@@ -37,6 +37,10 @@ def rows(text):
     return f"nmt: {{rows: {{{text}}}}}"
 
 
+def corpus(text):
+    return f"nmt: {{corpora: {{c: {{{text}}}}}, rows: {{a: {{data: [c]}}}}}}"
+
+
 def qe_rows(text):
     return f"qe: {{rows: {{{text}}}}}"
 
@@ -72,13 +76,36 @@ def qe_rows(text):
         (rows("a: {predictions: x.txt}"), r"nmt.rows.a.predictions.*split"),
         (rows("a: {predictions: 'x.{split}'}"), "x.dev or x.test"),
         (rows("a: {engine: http, model: m}"), "`url`"),
-        (rows("a: {engine: transformers, model: m}, b: {from: a}"), "`a` is no model of ours"),
+        (rows("a: {engine: transformers, model: m}, b: {average: a}"), "`a` is no model of ours"),
+        (rows("a: {engine: http, url: 'http://x', model: m}, b: {from: a}"), "`a` is a service"),
+        (
+            rows("a: {from: hub/t5, architecture: dynconv}"),
+            "pretrained model takes no `architecture`",
+        ),
+        (rows("a: {from: hub/t5, search: {sample_from: 3}}"), "only our own models sample"),
+        (rows("a: {from: dynconv, prefix: x}"), "our own models takes no `prefix`"),
+        (rows("a: {like: dynconv, judge: xlmr, pairs: [ug-zh]}"), "nmt.rows.a: .*qe/ug-zh"),
+        (
+            rows("a: {like: dynconv, judge: b}")
+            + "\n"
+            + qe_rows("b: {pseudo_pe: {engine: http, url: 'http://x', model: m}}"),
+            "the judge `b` takes its pseudo post-edits from `http`",
+        ),
+        (rows("a: {like: dynconv, judge: nobody}"), "no row or model folder `nobody`"),
+        (corpus("select: mono"), "`c` has only one side"),
+        (corpus("filter: mono, by: dynconv"), "`mono` has only one side"),
+        (corpus("filter: back"), "either `by`, for translation rows, or `judge`"),
+        (corpus("filter: real, by: a"), "a cycle.*a -> c"),
+        (corpus("filter: c, by: dynconv"), "a cycle.*c -> c"),
+        (corpus("filter: real, by: bt, keep: 50"), "nmt.corpora.c.keep"),
+        (corpus("translate: real, by: bt, keep: 0.5"), "with `translate` takes no `keep`"),
+        (corpus("translate: real, by: [bt, ft]"), "name one row"),
         (rows("table: {}"), "this name cannot be used"),
         (rows("a.b: {}"), "this name cannot be used"),
         (rows("a: null"), "nmt.rows.a is empty"),
         (rows("avg: null"), "nmt.rows.ensemble.ensemble: there is no row `avg`"),
         ("nmt: {corpora: {back: {by: dynconv}}}", "`dynconv` cannot translate this text"),
-        ("nmt: {corpora: {c: {by: bt}}}", "either `back_translate` or `translate`"),
+        ("nmt: {corpora: {c: {by: bt}}}", "give one of `back_translate`, `translate`"),
         ("nmt: {engine: fairseq, rows: {a: {from: avg}}}", "fairseq fine-tunes only"),
         (qe_rows("a: {like: xlmr, units: bpe}"), "qe.rows.a.units: there is no such key"),
         (qe_rows("a: {like: encdec, architecture: {layers: 2}}"), "no key `layers` here"),
@@ -130,7 +157,7 @@ def test_another_search_alone_trains_nothing(graph):
     pair = graph(rows("wide: {like: ensemble, search: {beam: 9}}, again: {like: dynconv}")).nmt(
         "ug", "zh"
     )
-    assert (pair.row("wide").folders, pair.row("wide").search.beam) == (
+    assert (pair.row("wide").folders, pair.row("wide").searches[0].beam) == (
         pair.row("ensemble").folders,
         9,
     )
@@ -162,6 +189,51 @@ def test_a_corpus_is_tagged_only_for_models_that_read_its_synthetic_side(graph):
     )
     roles = [list(map(models[x].role, models[x].corpora)) for x in ("again-1", "bt-1", "ft_kd-1")]
     assert roles == [["real", "distilled", "back"], ["real", "back"], ["real", "distilled"]]
+
+
+def test_a_filtered_corpus_keeps_the_role_and_vocabularies_of_the_whole(graph):
+    pair = graph("""nmt:
+      corpora: {clean: {filter: back, by: [dynconv, reverse]}}
+      rows: {a: {like: bt, data: [real, clean]}, both: {ensemble: [a, bt]}}""").nmt("ug", "zh")
+    model = pair.models["a-1"]
+    assert list(map(model.role, model.corpora)) == ["real", "back"]
+    assert model.vocabularies == pair.models["bt-1"].vocabularies
+    assert pair.corpora.sieves["clean"].models == {
+        "forward": pair.row("dynconv").folders,
+        "backward": pair.row("reverse").folders,
+    }
+
+
+def test_a_pretrained_model_is_tuned_in_stages_and_back_translates(graph):
+    pair = graph("""nmt:
+      corpora: {c: {back_translate: mono, by: b}}
+      rows:
+        t5: {engine: transformers, model: hub/t5, prefix: "{tgt}: "}
+        a: {from: t5, reverse: true, seeds: 2}
+        b: {from: a, data: [train-legal]}
+        d: {from: hub/t5, data: [real, c]}""").nmt("ug", "zh")
+    tuned = pair.pretrained.tuned
+    assert tuned["b.run2"].parent is tuned["a.run2"] and tuned["b"].reverse
+    assert tuned["a"].parent == tuned["d"].parent == pair.row("t5").outside.model
+    assert [tuned[x].told.prefix for x in "abd"] == ["{tgt}: ", "{tgt}: ", None]
+    assert pair.corpora["c"].translators[0].model == tuned["b"].path
+    assert "d" in pair.scored_rows() and "b" not in pair.scored_rows()
+
+
+def test_a_missing_folder_beside_others_is_no_hub_name(graph):
+    Path("models").mkdir()
+    with pytest.raises(UserError, match="no row or model folder `models/may`"):
+        graph(rows("a: {from: models/may}"))
+
+
+def test_a_user_who_sets_a_length_penalty_has_it_tried_first(graph):
+    searches = (
+        graph("nmt: {best_search: {length_penalty: 2, beam: 3}}")
+        .nmt("ug", "zh")
+        .row("best")
+        .searches
+    )
+    assert [(x.beam, x.length_penalty) for x in searches] == [(3, 2), (3, 1.5), (3, 3)]
 
 
 def test_a_table_brings_its_own_rows_baselines_and_loses_what_is_removed(graph):

@@ -11,9 +11,11 @@ class Engine(Protocol):
         """Translations of distinct `sentences`, in any order, each part as soon as it is ready."""
 
 
-def with_progress(engine: Engine, sentences: Sequence[str]) -> Iterator[dict[str, str]]:
+def with_progress(
+    engine: Engine, sentences: Sequence[str], doing: str = "translating"
+) -> Iterator[dict[str, str]]:
     # Engines sort by length, so only characters give a steady estimate of the time left.
-    with progress(None, "translating", "characters", sum(map(len, sentences))) as bar:
+    with progress(None, doing, "characters", sum(map(len, sentences))) as bar:
         for ready in engine(sentences):
             yield ready
             bar.update(sum(map(len, ready)))

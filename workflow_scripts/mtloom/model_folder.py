@@ -5,7 +5,7 @@ Format 1 has no checksums, and no search settings.
 
 import shutil
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from mtloom.errors import UserError
 from mtloom.files import read_json, write_json
@@ -13,6 +13,8 @@ from mtloom.hashing import checksums, first_damaged
 
 FORMAT = 2
 MANIFEST = "model.json"
+# The `engine` of a translation folder that holds a fine-tuned pretrained model.
+TRANSFORMERS: Final = "transformers"
 Kind = Literal["translation", "estimation", "encoder"]
 
 

@@ -34,11 +34,12 @@ def translate_once(
     code: str | None,
     afresh: str | None = None,
     vet: Vet = lambda sentence, translation: translation,
+    doing: str = "translating",
 ) -> list[str]:
     """Translate `lines`, starting the engine only if `memory` lacks some of them.
 
     A job writes only its own `part` and reads all parts that its `code` made (None: any code),
-    but none from before the time `afresh`. `vet` mends or rejects what has no checksum.
+    but none from before the time `afresh`. `vet` corrects or rejects what has no checksum.
     A line that the engine leaves out comes back empty, and the next job tries it again.
     """
     keys = [_key(line) for line in lines]
@@ -48,11 +49,11 @@ def translate_once(
         rounds = _rounds(memory, code, since=int(afresh or UNCHECKED_ROUND))
         known = _recall(rounds, wanted, vet)
         missing = [line for key, line in wanted.items() if key not in known]
-        log.info("Translating %d sentences; %d are remembered.", len(missing), len(known))
+        log.info(f"{doing.capitalize()} {len(missing)} sentences; {len(known)} are remembered.")
         if missing:
             with (memory / f"{name}.{afresh or max([0, *rounds])}.txt").open("a+b") as file:
                 _drop_torn_line(file)
-                for ready in with_progress(start(), missing):
+                for ready in with_progress(start(), missing, doing):
                     entries = {_key(sentence): text for sentence, text in ready.items()}
                     _append(file, entries)
                     known.update(entries)

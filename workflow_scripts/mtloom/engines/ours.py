@@ -17,7 +17,7 @@ def translate_text(
     *,
     model: Path,
     text: Path,
-    search: Search,
+    search: Search | None = None,
     seed: int,
     precision: Precision,
     translation: Path,

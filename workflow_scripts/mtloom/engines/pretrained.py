@@ -27,7 +27,7 @@ MAX_PIECES = 500
 
 def fetch_model(name: str, model: Path) -> None:
     """Copy a hub model or a folder, so that later jobs and model folders need no network."""
-    for part in _load(name):
+    for part in load_pretrained(name):
         part.save_pretrained(model)
 
 
@@ -45,7 +45,7 @@ class Pretrained:
         languages: dict[str, str] | None = None,
         keep_start: bool = False,
     ) -> None:
-        self.tokenizer, model = _load(str(folder))
+        self.tokenizer, model = load_pretrained(str(folder))
         self.device, self.batch_size = device, 128 if device.is_gpu else 16
         self.options: dict[str, Any] = {"do_sample": False, "max_length": None}
         self.options["num_beams"] = search.beam
@@ -83,6 +83,22 @@ class Pretrained:
                 continue
             del waiting[: len(batch)]
             yield dict(zip(batch, (single_spaced(x, self.spelling) for x in texts), strict=True))
+
+    def source_ids(self, lines: list[str]) -> list[list[int]]:
+        return self.tokenizer([self.prefix + line for line in lines])["input_ids"]
+
+    def target_ids(self, lines: list[str]) -> list[list[int]]:
+        """As `generate` would write them, from the decoder's first token to the end."""
+        usual = self.model.generation_config.decoder_start_token_id
+        start = [self.options.get("decoder_start_token_id", usual)]
+        if (language := self.options.get("forced_bos_token_id")) is not None:
+            start.append(language)
+        return [[*start, *ids, self.tokenizer.eos_token_id] for ids in self.target_pieces(lines)]
+
+    def target_pieces(self, lines: list[str]) -> list[list[int]]:
+        # Marian has a tokeniser for each side. A model of many languages has one for all.
+        side = "text" if hasattr(self.tokenizer, "src_lang") else "text_target"
+        return self.tokenizer(**{side: lines}, add_special_tokens=False)["input_ids"]
 
     def _translate(self, batch: list[str]) -> list[str]:
         inputs = self.tokenizer(
@@ -131,14 +147,14 @@ def translate_text(
     )
 
 
-def _load(name: str) -> tuple[Any, Any]:
+def load_pretrained(name: str) -> tuple[Any, Any]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise UserError(
-            f"The engine's `model`: {name} cannot be loaded as a translation model: "
+            f"{name} is no folder or hub name of a transformers translation model: "
             f"{str(error).splitlines()[0]}"
         ) from error
-    return load_tokenizer(name, "The engine's `model`"), model
+    return load_tokenizer(name, "The transformers model"), model

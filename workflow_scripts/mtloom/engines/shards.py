@@ -1,5 +1,6 @@
 """Sharing a large text among models and jobs, by a hash that no other line can change."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from mtloom.files import read_lines, write_lines
@@ -21,6 +22,14 @@ def select_shard(
     write_lines(lines, (x for x in read_lines(text) if owner(x, share[1], shard[1], seed) == mine))
 
 
+def in_order(text: Path, parts: list[Path], models: int, seed: int) -> Iterator[str]:
+    """What was made of each line of `text`. `parts` has each model's shards in turn."""
+    shards = len(parts) // models
+    readers = [read_lines(part) for part in parts]
+    owners = (owner(line, models, shards, seed) for line in read_lines(text))
+    return (next(readers[model * shards + shard]) for model, shard in owners)
+
+
 def merge_shards(
     text: Path,
     parts: list[Path],
@@ -29,9 +38,5 @@ def merge_shards(
     translation: Path,
     normalize_as: str | None = None,
 ) -> None:
-    """Put translations back in the order of `text`. `parts` has each model's shards in turn."""
-    shards = len(parts) // models
-    readers = [read_lines(part) for part in parts]
-    owners = (owner(line, models, shards, seed) for line in read_lines(text))
-    lines = (next(readers[model * shards + shard]) for model, shard in owners)
+    lines = in_order(text, parts, models, seed)
     write_lines(translation, (normalize(x, normalize_as) for x in lines) if normalize_as else lines)

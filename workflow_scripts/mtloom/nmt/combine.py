@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mtloom.errors import UserError
+from mtloom.files import read_json
 from mtloom.nmt.translation_folder import Member, TranslationFolder
 from mtloom.settings.nmt import Search
 from mtloom.training.weights import mean_weights
@@ -13,8 +14,16 @@ def ensemble(members: list[Path], model: Path) -> None:
     TranslationFolder.open(*members).save(model)
 
 
-def assemble(members: list[Path], search: Search, seed: int, model: Path) -> None:
-    """A row's model, which keeps the search that the row is scored with."""
+def assemble(
+    *,
+    members: list[Path],
+    search: Search | None = None,
+    chosen: Path | None = None,
+    seed: int,
+    model: Path,
+) -> None:
+    """A row's model, which keeps the search that the row is scored with, or that dev has chosen."""
+    search = Search(**read_json(chosen)) if chosen else search or Search()
     replace(TranslationFolder.open(*members), search=search, seed=seed).save(model)
 
 

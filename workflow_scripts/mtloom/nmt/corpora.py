@@ -11,7 +11,7 @@ REAL, BACK_TRANSLATED = "real", "back"
 def training_corpora(
     sources: dict[str, Path],
     targets: dict[str, Path],
-    source_codec: PieceTable,
+    source_codec: PieceTable | None,
     upsample: int | None,
 ) -> list[Corpus]:
     """Back-translated sources are tagged, and beside them the real pairs are repeated.
@@ -31,7 +31,7 @@ def training_corpora(
         Corpus(
             source,
             target,
-            tag=source_codec.synthetic_tag if role == BACK_TRANSLATED else None,
+            tag=source_codec.synthetic_tag if source_codec and role == BACK_TRANSLATED else None,
             repeats=repeats if role == REAL else 1,
         )
         for role, source, target in corpora

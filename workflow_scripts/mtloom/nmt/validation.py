@@ -25,8 +25,7 @@ MAX_PAIRS = 1000
 class DevSet:
     def __init__(self, source: Path, target: Path) -> None:
         sides = [Corpus.side(source), Corpus.side(target)]
-        size = len(sides[0].lengths)
-        chosen = np.linspace(0, size - 1, min(size, MAX_PAIRS)).round().astype(int)
+        chosen = spread_over(len(sides[0].lengths))
         self.pairs = Pairs(
             "dev", [Corpus(sides[0].take(chosen), sides[1].take(chosen))], MAX_LENGTH
         )
@@ -34,8 +33,8 @@ class DevSet:
     def bleu(self, model: TranslationModel) -> float:
         """NaN if the model gives scores that are not numbers."""
         place = next(model.parameters()).device
-        translations: list[str] = []
-        references: list[str] = []
+        translations: list[list[int]] = []
+        references: list[list[int]] = []
         tokens = 100_000 if place.type == "cuda" else 8000
 
         def translate(examples: np.ndarray) -> tuple[Found, Tensor]:
@@ -46,11 +45,16 @@ class DevSet:
         for _, (found, target) in in_fitting_parts(translate, batches, "Translating one dev line"):
             if not np.isfinite(found.scores).all():
                 return float("nan")
-            translations += map(_spelled, found.tokens)
-            references += (_spelled(row[: row.index(EOS)]) for row in target.tolist())
-        metric = BLEU(tokenize="none", effective_order=True)
-        return metric.corpus_score(translations, [references]).score
+            translations += found.tokens
+            references += (row[: row.index(EOS)] for row in target.tolist())
+        return bleu_of_pieces(translations, references)
 
 
-def _spelled(pieces: list[int]) -> str:
-    return " ".join(map(str, pieces))
+def spread_over(size: int) -> np.ndarray:
+    """The places of the dev pairs that are translated."""
+    return np.linspace(0, size - 1, min(size, MAX_PAIRS)).round().astype(int)
+
+
+def bleu_of_pieces(translations: list[list[int]], references: list[list[int]]) -> float:
+    ours, theirs = ([" ".join(map(str, x)) for x in side] for side in (translations, references))
+    return BLEU(tokenize="none", effective_order=True).corpus_score(ours, [theirs]).score

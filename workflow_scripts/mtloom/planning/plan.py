@@ -15,7 +15,6 @@ from mtloom.errors import UserError
 from mtloom.planning.cost import WEIGHT_BYTES, Cost
 from mtloom.planning.estimation_costs import EstimationCosts, encoder_parameters
 from mtloom.planning.reuse import Reuse, foresee_reuse
-from mtloom.planning.stopwatch import parameters
 from mtloom.planning.translation_costs import TranslationCosts
 from mtloom.progress import duration, log
 from mtloom.sample.generate import generate
@@ -46,6 +45,8 @@ class Costs:
         """The task, the name and the cost of a job that trains."""
         if rule in ("train_nmt", "fine_tune_nmt"):
             return "nmt", w.name, self.nmt(w.src, w.tgt).cost(self.nmt_jobs.trained(w))
+        if rule == "fine_tune_pretrained":
+            return "nmt", w.name, self.nmt(w.src, w.tgt).cost(self.nmt_jobs.tuned(w))
         if rule in ("train_qe", "fine_tune_qe"):
             name = f"{w.system}.{w.kind}.{w.fold}.{w.repeat}"
             return "qe", name, self.qe(w.src, w.tgt).run(self.qe_jobs.run(w))
@@ -59,8 +60,9 @@ class Costs:
         if rule == "compute_features":
             return self.qe(w.src, w.tgt).feature_bytes(self.qe_jobs.features(w))
         if rule == "assemble_nmt_model":
-            models = self.nmt_jobs.row(w).runs[row_and_run(w.system)[1] - 1].scored
-            weights = sum(parameters(self.nmt(w.src, w.tgt).outline(x)) for x in models)
+            row, run = self.nmt_jobs.row(w), row_and_run(w.system)[1] - 1
+            models = row.runs[run].scored if row.runs else row.tuned[:1]
+            weights = sum(self.nmt(w.src, w.tgt).network(x).parameters for x in models)
         elif rule == "assemble_qe_model":
             runs = [run for run, _ in self.qe_jobs.members(w)]
             networks = [(x.base.path, self.qe(w.src, w.tgt).network(x.base)) for x in runs]

@@ -14,10 +14,11 @@ from mtloom.files import write_lines
 from mtloom.nmt.model import TranslationModel
 from mtloom.nmt.validation import MAX_PAIRS
 from mtloom.planning.cost import STARTING_SECONDS, WEIGHT_BYTES, Cost, most_updates
+from mtloom.planning.networks import Network, pretrained_network
 from mtloom.planning.stopwatch import outline, parameters, products, seconds_a_product
 from mtloom.recipes.book import MONO, REAL
 from mtloom.recipes.nmt_graph import NmtGraph
-from mtloom.recipes.nmt_nodes import Model, Pairing, Trained
+from mtloom.recipes.nmt_nodes import Model, Pairing, Trained, Tuned
 from mtloom.recipes.vocabularies import SIDES, Inherited
 from mtloom.text.codec import Codec
 from mtloom.text.normalize import normalize
@@ -55,11 +56,11 @@ class TranslationCosts:
         sizes = [self.codec(side, model.vocabularies[side])[1] for side in SIDES]
         return outline(model.architecture, *(sizes[::-1] if model.reverse else sizes))
 
-    def cost(self, model: Trained) -> Cost:
-        training, network = model.training, self.outline(model)
+    def cost(self, model: Trained | Tuned) -> Cost:
+        training, network = model.training, self.network(model)
         lines, tokens = {}, dict.fromkeys(("real", "back", "distilled"), 0.0)
         for number, corpus in enumerate(model.corpora):
-            lines[number], pieces = self._size(model, corpus)
+            lines[number], pieces = self._size(network, corpus)
             tokens[model.role(corpus)] += lines[number] * pieces
         if tokens["real"] and tokens["back"]:
             tokens["real"] *= model.upsample or max(1, round(tokens["back"] / tokens["real"]))
@@ -67,28 +68,44 @@ class TranslationCosts:
         updates, passes, validations = most_updates(training, batches)
 
         # Greedy search costs a token about as much as training does.
-        dev_lines, dev_pieces = self._size(model, Pairing(dict.fromkeys(SIDES, "dev"), {}))
+        dev_lines, dev_pieces = self._size(network, Pairing(dict.fromkeys(SIDES, "dev"), {}))
         work = passes * sum(tokens.values()) + validations * min(dev_lines, MAX_PAIRS) * dev_pieces
-        vocabulary = network.decoder.embedding.num_embeddings
-        rate = seconds_a_product(model.architecture, vocabulary, training.batch_tokens, self.device)
-        size = parameters(network)
-        seconds = STARTING_SECONDS + work * products(network) * rate
-        kept = WEIGHT_BYTES * size * (1 + model.keep_last)
+        rate = seconds_a_product(
+            network.sizes, network.vocabulary, training.batch_tokens, self.device
+        )
+        size = network.parameters
+        seconds = STARTING_SECONDS + work * network.products * rate
+        kept = WEIGHT_BYTES * size * (1 + getattr(model, "keep_last", 0))
         return Cost(model.row, sum(lines.values()), updates, passes, size, size, seconds, kept)
 
-    def _size(self, model: Model, corpus: Pairing) -> tuple[int, float]:
+    def network(self, model: Model | Tuned) -> Network:
+        if isinstance(model, Tuned):
+            return pretrained_network(model.told.model or "", self.graph.supply.started_in)
+        shape = self.outline(model)
+        encoders = {x: self.codec(x, model.vocabularies[x])[0].encode for x in SIDES}
+        vocabulary = shape.decoder.embedding.num_embeddings
+        return Network(model.architecture, vocabulary, parameters(shape), products(shape), encoders)
+
+    def _size(self, network: Network, corpus: Pairing) -> tuple[int, float]:
         """Lines, and the mean pieces of their longer side. A synthetic side counts as its other."""
-        sides = [side for side in SIDES if side != corpus.made]
-        samples = {side: self.sample(corpus.texts[side], side) for side in sides}
-        pieces = (_pieces(self.codec(x, model.vocabularies[x])[0], samples[x]) for x in sides)
-        return samples[sides[0]].total, max(pieces) + 1
+        samples = {x: self.sample(corpus.texts[x], x) for x in SIDES if x != corpus.made}
+        encoded = (network.encoders[x](own.lines[:MEASURED_LINES]) for x, own in samples.items())
+        pieces = max(sum(map(len, lines)) / max(1, len(lines)) for lines in encoded)
+        return min(own.total for own in samples.values()), pieces + 1
 
     def _sample(self, text: str, side: str) -> Sample:
         graph, lang = self.graph, self.graph.languages[side]
         if text == MONO:
             return Sample.of(mono_lines(self.folder, lang), lang)
-        if text in graph.corpora:
-            return self.sample(REAL, side)
+        sieves = graph.corpora.sieves
+        if sieve := sieves.get(text) or sieves.get(f"{text}.{side}"):
+            whole = self.sample(sieve.texts[side], side)
+            return whole._replace(total=math.ceil(sieve.keep * whole.total))
+        if corpus := graph.corpora.get(text):  # real text stands in for what an engine will write
+            (read,) = (x for x in SIDES if x != side)
+            return self.sample(REAL, side)._replace(
+                total=self.sample(corpus.texts[read], read).total
+            )
         split = {REAL: "train", "dev": "dev"}.get(text) or split_of_sets([text])
         units = parallel_units(
             self.folder.parallel(graph.src, graph.tgt), split, graph.settings.seed
@@ -119,11 +136,6 @@ class TranslationCosts:
         is_partial = any(self.sample(x, side).total > SAMPLE_LINES for x in found.texts[side])
         unmade = merges - len(codec.codes.merges) if codec.codes and is_partial else 0
         return codec, min(largest, len(codec) + unmade)
-
-
-def _pieces(codec: Codec, sample: Sample) -> float:
-    encoded = codec.encode(sample.lines[:MEASURED_LINES])
-    return sum(map(len, encoded)) / max(1, len(encoded))
 
 
 def _words(lang: str, sample: Sample) -> float:

@@ -153,7 +153,7 @@ class Declared(Generic[Keys, CorpusKeys]):
                 raise RecipeError(f"{place}: a row {how} takes no `{key}`.")
         changed = self._given[name].keys() - self._keys.keys_of("predictions")
         parents: tuple[str, ...] = ()
-        if keys.like and changed == {"search"} and verb != "model":
+        if keys.like and changed and changed <= {"search", "judge"} and verb != "model":
             verb, parents = "search", (keys.like,)
         elif verb in ("average", "ensemble"):
             named = getattr(keys, verb)
@@ -169,8 +169,11 @@ class Declared(Generic[Keys, CorpusKeys]):
         needs = {f"rows.{name}": list(self._needs(row)) for name, row in self.rows.items()}
         for name, corpus in self.corpora.items():
             if isinstance(corpus, NmtCorpusKeys):
-                by = self._known(f"{self.task}.corpora.{name}", "by", corpus.by)
-                needs[f"corpora.{name}"] = [f"rows.{by}"]
+                place = f"{self.task}.corpora.{name}"
+                needs[f"corpora.{name}"] = [
+                    *(f"rows.{self._known(place, 'by', row)}" for row in corpus.by),
+                    *(f"corpora.{x}" for x in (corpus.text, corpus.near) if x in self.corpora),
+                ]
         try:
             TopologicalSorter(needs).prepare()
         except CycleError as error:

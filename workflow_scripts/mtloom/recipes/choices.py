@@ -62,6 +62,12 @@ class Choices:
         groups = [validated(place, kind, each) for each in listed(found)]
         return groups if isinstance(found, list) else groups[0]
 
+    def alternatives(self, key: str, choice: Any, default: Any, kind: type[Group]) -> list[Group]:
+        """The distinct entries of a list. Overrides in a list lie over the first default."""
+        default = listed(default)[0] if isinstance(choice, list) else default
+        groups = listed(self.groups(key, choice, default, kind))
+        return [group for place, group in enumerate(groups) if group not in groups[:place]]
+
     def group(self, key: str, choice: Any, default: Any, kind: type[Group]) -> Group:
         if isinstance(found := self.groups(key, choice, default, kind), list):
             raise RecipeError(f"{self.place}.{key}: give one name or mapping, and not a list.")

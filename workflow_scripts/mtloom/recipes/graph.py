@@ -8,6 +8,7 @@ from typing import Any
 from mtloom.corpus.data_folder import DataFolder, Pair
 from mtloom.errors import UserError
 from mtloom.recipes.book import Book, RecipeError
+from mtloom.recipes.judges import require_self_reliance
 from mtloom.recipes.nmt_graph import NmtGraph
 from mtloom.recipes.nodes import PairGraph, Registry
 from mtloom.recipes.qe_graph import QeGraph
@@ -31,7 +32,7 @@ class Graph:
 
     def nmt(self, src: str, tgt: str) -> NmtGraph:
         if (src, tgt) not in self._nmt:
-            self._nmt[src, tgt] = NmtGraph(self.book.nmt, self.settings, self._supply(src, tgt))
+            self._nmt[src, tgt] = NmtGraph(self.book, self.settings, self._supply(src, tgt))
             self._nmt[src, tgt].build_all()
         return self._nmt[src, tgt]
 
@@ -84,6 +85,18 @@ class Graph:
                         raise problem
                 if row.is_own and all(isinstance(x, Lack | RecipeError) for x in problems):
                     raise row.refuse(f"it cannot be built for {'-'.join(pairs[0])}. {problems[0]}")
+            for pair in pairs if task == "nmt" else ():
+                self._check_judges(pair)
+
+    def _check_judges(self, pair: Pair) -> None:
+        nmt = self.nmt(*pair)
+        for name, place in nmt.judges.asked.items():
+            qe = self.qe(*pair)
+            if problem := qe.problem(name):
+                raise RecipeError(f"{place}: the judge `{name}` cannot be built. {problem}")
+            if not (row := qe.row(name)).runs or name not in qe.scored_rows():
+                raise RecipeError(f"{place}: the judge `{name}` has no model folder.")
+            require_self_reliance(place, name, row.engine and qe.engines[row.engine].engine)
 
     def notices(self) -> Iterator[str]:
         """Where a user's row is scored less than they may expect."""

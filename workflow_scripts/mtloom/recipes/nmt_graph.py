@@ -7,14 +7,19 @@ from itertools import product
 from typing import Any
 
 from mtloom.errors import UserError
+from mtloom.recipes.book import Book
 from mtloom.recipes.choices import Choices, listed
+from mtloom.recipes.judges import Judges
 from mtloom.recipes.nmt_corpora import Corpora, texts_behind
 from mtloom.recipes.nmt_nodes import Averaged, Declaration, Members, Model, NmtRow, Pairing, Trained
 from mtloom.recipes.nodes import Given, PairGraph, Registry
 from mtloom.recipes.paths import ENSEMBLE, NMT_MODEL, run_name
-from mtloom.recipes.supply import Lack
+from mtloom.recipes.pretrained_rows import PretrainedRows
+from mtloom.recipes.schema import PRETRAINED_KEYS
+from mtloom.recipes.supply import Lack, Supply
 from mtloom.recipes.vocabularies import SIDES, Names, Vocabularies, units_of
 from mtloom.settings.nmt import Architecture, NmtTraining, Search
+from mtloom.settings.root import Settings
 from mtloom.text.languages import find_language
 from mtloom.text.piece_table import PieceTable
 
@@ -27,14 +32,16 @@ def model_stem(row: str) -> str:
 
 
 class NmtGraph(PairGraph[NmtRow]):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, book: Book, settings: Settings, supply: Supply) -> None:
+        super().__init__(book.nmt, settings, supply)
         self.nmt = self.settings.nmt
         self.languages = dict(zip(SIDES, (self.src, self.tgt), strict=True))
         self.vocabularies = Vocabularies()
         self.models: dict[str, Trained | Averaged] = {}
         self.ensembles: Registry[list[str]] = Registry()
-        self.corpora = Corpora(self, self.vocabularies, self.folder)
+        self.judges = Judges(self, book.qe.rows)
+        self.corpora = Corpora(self, self.vocabularies, self.judges, self.folder)
+        self.pretrained = PretrainedRows(self, self.corpora)
 
     def scored_rows(self) -> list[str]:
         return [name for name in super().scored_rows() if not self._is_reverse(name)]
@@ -61,16 +68,13 @@ class NmtGraph(PairGraph[NmtRow]):
         if keys.predictions:
             files = self.supply.predictions(keys.predictions, sets)
             return NmtRow(definition=row, splits=list(files), predictions=files)
+        if outside := self.pretrained.build(row):
+            return outside
         parents = [self._with_models(row, name) for name in row.parents]
-        search = parents[0].search if parents else self.nmt.search
-        if keys.engine == "nmt" and not parents and (folder := keys.start or keys.model):
-            search = Search(
-                **self.supply.model(row, folder, "translation")[1].get("search", dict(search))
-            )
-        search = self._choices(row).group("search", keys.search, search, Search)
-        if keys.engine != "nmt":
-            outside = self.outside(keys.engine, keys, search)
-            return NmtRow(definition=row, splits=sets.scored, search=search, outside=outside)
+        usual = parents[0].searches if parents else [self.nmt.search]
+        if not parents and (folder := keys.start or keys.model):
+            stored = self.supply.model(row.place, folder, "translation")[1]
+            usual = [Search(**stored["search"])] if "search" in stored else usual
         seeds = keys.seeds or (parents[0].seeds if parents and row.verb != "ensemble" else 1)
         seeds = parents[0].seeds if row.verb == "search" else seeds
         runs = [self._members(row, run) for run in range(1, seeds + 1)]
@@ -81,7 +85,9 @@ class NmtGraph(PairGraph[NmtRow]):
             seeds=seeds,
             runs=runs,
             folders=folders,
-            search=search,
+            searches=self._choices(row).alternatives("search", keys.search, usual, Search),
+            judge=self.judges.folder(row.place, row.name, keys.judge),
+            reverse=runs[0].models[0].reverse,
         )
 
     def _members(self, row: Declaration, run: int) -> Members:
@@ -125,6 +131,9 @@ class NmtGraph(PairGraph[NmtRow]):
 
     def _fine_tuned(self, row: Declaration, names: list[str], parents: list[Model]) -> list[Model]:
         corpora, choices, models = self.corpora.of(row), self._choices(row), []
+        for key in sorted(key for key in PRETRAINED_KEYS if getattr(row.keys, key)):
+            if key != "reverse" or not parents[0].reverse:
+                raise row.refuse(f"a row from one of our own models takes no `{key}`.")
         before = [parent.architecture for parent in parents]
         sizes = listed(choices.groups("architecture", row.keys.architecture, before, Architecture))
         if [_shape(x) for x in sizes] != [_shape(x) for x in before]:
@@ -219,7 +228,7 @@ class NmtGraph(PairGraph[NmtRow]):
 
     def _given(self, row: Declaration) -> Members:
         folder, manifest = self.supply.model(
-            row, row.keys.start or row.keys.model or "", "translation"
+            row.place, row.keys.start or row.keys.model or "", "translation"
         )
         stored = (PieceTable.load(folder / side).lang for side in SIDES)
         found = tuple(known.code if (known := find_language(x)) else x for x in stored)
@@ -249,7 +258,7 @@ class NmtGraph(PairGraph[NmtRow]):
 
     def _is_reverse(self, name: str) -> bool:
         with suppress(UserError):
-            return any(run.models[0].reverse for run in self.row(name).runs)
+            return bool(self.row(name).reverse)
         return bool(self.declared.rows[name].keys.reverse)
 
     def _choices(self, row: Declaration) -> Choices:

@@ -6,6 +6,7 @@ from mtloom.recipes.book import Definition
 from mtloom.recipes.nodes import Row, Translating
 from mtloom.recipes.schema import NmtRowKeys
 from mtloom.recipes.vocabularies import Names, Texts
+from mtloom.settings.engines import OutsideEngine
 from mtloom.settings.nmt import Architecture, NmtTraining, Search
 
 Declaration = Definition[NmtRowKeys]
@@ -37,22 +38,52 @@ class Pairing:
     teachers: list[Model] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Sieve:
+    """The best share of a corpus's pairs, or of the lines of one side. One thing rates them."""
+
+    texts: Names
+    keep: float
+    models: dict[str, list[str]] = field(default_factory=dict)
+    """The folders of translation models, as `forward` and `backward`."""
+    judge: str | None = None
+    near: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
-class Trained(Model):
+class Learner:
+    """Any model that is trained here."""
+
+    reverse: bool
     name: str
     row: str
     training: NmtTraining
     corpora: list[Pairing]
     upsample: int | None
-    keep_last: int
     seed: int
-    parent: Model | None
 
     def role(self, corpus: Pairing) -> str:
         """Whether this model reads what an engine wrote, or learns to write it."""
         if not corpus.made:
             return "real"
         return "back" if (corpus.made == "source") != self.reverse else "distilled"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trained(Model, Learner):
+    keep_last: int
+    parent: Model | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuned(Learner):
+    """A transformers model that is fine-tuned."""
+
+    path: str
+    parent: "Tuned | str"
+    """An earlier one, or the path of the model as it was fetched."""
+    told: OutsideEngine
+    """The pretrained model's name, with its `prefix` and `languages`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,5 +110,11 @@ class NmtRow(Row):
     runs: list[Members] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     """The model of each run."""
-    search: Search = field(default_factory=Search)
+    searches: list[Search] = field(default_factory=list)
+    """Of several, the best on dev is used."""
+    judge: str | None = None
     outside: Translating | None = None
+    tuned: list[Tuned] = field(default_factory=list)
+    """For each run, where the engine is a transformers model that is fine-tuned here."""
+    reverse: bool | None = None
+    """None if it translates either way."""

@@ -51,6 +51,8 @@ class Translating:
     search: Search | None = None
     seed: int | None = None
     outside: OutsideEngine | None = None
+    judge: str | None = None
+    """The folder of a QE model, which chooses among the hypotheses."""
 
 
 @dataclass(frozen=True, kw_only=True)

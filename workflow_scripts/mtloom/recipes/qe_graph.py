@@ -149,7 +149,7 @@ class QeGraph(PairGraph[QeRow]):
 
     def _given(self, row: Declaration) -> QeRow:
         """A user's model folder, as if it were a row."""
-        folder, manifest = self.supply.model(row, row.keys.start or "", "estimation")
+        folder, manifest = self.supply.model(row.place, row.keys.start or "", "estimation")
         if (pair := (manifest["src"], manifest["tgt"])) != (self.src, self.tgt):
             raise Lack(f"a model of this pair: {folder} is for {'-'.join(pair)}")
 

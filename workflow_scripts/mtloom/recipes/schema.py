@@ -40,15 +40,18 @@ class RowKeys(Section):
 
 
 _NMT_TRAINING = {"data", "data_if_any", "architecture", "training", "upsample", "keep_last"}
-_NMT_TRAINING |= {"search", "seeds"}
+_DECODING = {"search", "judge"}
+_NMT_TRAINING |= _DECODING | {"seeds"}
+# With `from`, these are for a pretrained model. Ours brings its own.
+PRETRAINED_KEYS = {"prefix", "languages", "reverse"}
 
 
 class NmtRowKeys(RowKeys, OutsideEngine):
     VERBS: ClassVar = {
-        "from": _NMT_TRAINING,
-        "average": {"search", "seeds"},
-        "ensemble": {"search", "seeds"},
-        "model": {"engine", "search", *OutsideEngine.model_fields},
+        "from": _NMT_TRAINING | PRETRAINED_KEYS,
+        "average": _DECODING | {"seeds"},
+        "ensemble": _DECODING | {"seeds"},
+        "model": _DECODING | {"engine", *OutsideEngine.model_fields},
         "predictions": set(),
     }
     AFRESH: ClassVar = _NMT_TRAINING | {"units", "merges", "reverse"}
@@ -58,6 +61,7 @@ class NmtRowKeys(RowKeys, OutsideEngine):
     merges: NonNegativeInt | None = None
     upsample: PositiveInt | None = None
     search: Choice | None = None
+    judge: str | None = None
     reverse: bool = False
     keep_last: NonNegativeInt | str = Field(default=0, union_mode="left_to_right")
     average: str | None = None
@@ -66,7 +70,8 @@ class NmtRowKeys(RowKeys, OutsideEngine):
 
     @model_validator(mode="after")
     def _engine_is_named(self) -> Self:
-        require_fit(self, self.engine)
+        if not self.start:
+            require_fit(self, self.engine)
         return self
 
 
@@ -87,15 +92,43 @@ class QeRowKeys(RowKeys):
 
 
 class NmtCorpusKeys(Section):
+    VERBS: ClassVar = {
+        "back_translate": {"by", "search"},
+        "translate": {"by", "search", "judge"},
+        "filter": {"by", "judge", "keep"},
+        "select": {"near", "keep"},
+    }
+
     back_translate: str | None = None
     translate: str | None = None
-    by: str
+    filter: str | None = None
+    select: str | None = None
+    by: Names = ()
+    judge: str | None = None
     search: Choice | None = None
+    near: str = "real"
+    keep: float = Field(default=0.5, gt=0, le=1)
+
+    @property
+    def verb(self) -> str:
+        return next(verb for verb in self.VERBS if getattr(self, verb))
+
+    @property
+    def text(self) -> str:
+        """What it is made from."""
+        return str(getattr(self, self.verb))
 
     @model_validator(mode="after")
     def _has_one_verb(self) -> Self:
-        if bool(self.back_translate) == bool(self.translate):
-            raise ValueError("give either `back_translate` or `translate`")
+        if sum(bool(getattr(self, verb)) for verb in self.VERBS) != 1:
+            raise ValueError(f"give one of {', '.join(f'`{verb}`' for verb in self.VERBS)}")
+        for key in sorted(self.model_fields_set - self.VERBS[self.verb] - {self.verb}):
+            if getattr(self, key):
+                raise ValueError(f"a corpus with `{self.verb}` takes no `{key}`")
+        if self.filter and bool(self.by) == bool(self.judge):
+            raise ValueError("give either `by`, for translation rows, or `judge`, for a QE model")
+        if (self.back_translate or self.translate) and len(self.by) != 1:
+            raise ValueError("name one row with `by`")
         return self
 
 

@@ -11,7 +11,7 @@ from mtloom.corpus.data_folder import DataFolder, Pair
 from mtloom.corpus.names import split_of_sets
 from mtloom.errors import UserError
 from mtloom.model_folder import Kind, read_manifest
-from mtloom.recipes.book import REAL, Definition, nearest
+from mtloom.recipes.book import REAL, RecipeError, nearest
 
 Found = TypeVar("Found")
 Broken = AbstractSet[tuple[str, Pair | str]]
@@ -58,16 +58,18 @@ class Supply:
     def fill(self, text: str) -> str:
         return text.replace("{src}", self.src).replace("{tgt}", self.tgt)
 
-    def model(self, row: Definition[Any], name: str, kind: Kind) -> tuple[Path, dict[str, Any]]:
+    def model(self, place: str, name: str, kind: Kind) -> tuple[Path, dict[str, Any]]:
         """A model folder of the user's, with its manifest."""
         if not (folder := find(self.fill(name), self.started_in)).is_dir():
             raise Lack(f"the model folder {folder}", f"There is no row or model folder `{folder}`.")
         if folder.resolve().is_relative_to(Path("results").resolve()):
-            raise row.refuse(f"a run may replace {folder}. Name its row, or copy the folder.")
+            raise RecipeError(
+                f"{place}: a run may replace {folder}. Name its row, or copy the folder."
+            )
         try:
             return folder, read_manifest(folder, kind, verify=False)
         except UserError as error:
-            raise row.refuse(str(error)) from None
+            raise RecipeError(f"{place}: {error}") from None
 
     def predictions(self, pattern: str, sets: Collection[Any]) -> dict[str, Path]:
         """Another system's files, for those scored sets that it has one for."""

@@ -14,7 +14,7 @@ from mtloom.settings.base import Section
 from mtloom.settings.root import Settings
 
 PRESETS = ("sample", "small", "paper")
-STAGES = ("reverse", "bt", "ft_kd", "ft", "best_bt", "best_ft")
+STAGES = ("reverse", "bt", "ft_kd", "ft", "best_bt", "best_ft", "student_training", "pretrained")
 
 
 def load_settings(config: Mapping[str, Any]) -> Settings:

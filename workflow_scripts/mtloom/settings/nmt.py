@@ -146,11 +146,19 @@ class Nmt(Section):
     best_ft: NmtTraining
     """Their fine-tuning on real pairs."""
     best_search: Search
-    """Their decoding of dev and test sets."""
+    """Their decoding of dev and test sets. Other length penalties are tried beside this one."""
+    student: Architecture
+    """The `student` row. A shallow decoder makes it fast."""
+    student_training: NmtTraining
+    """Its training on real pairs and on the translations of `best`."""
+    student_search: Search
+    """Its decoding of dev and test sets."""
+    pretrained: NmtTraining
+    """Fine-tuning a pretrained transformers model."""
     rows: Declarations = Field(default_factory=dict)
     """[Rows of your own](recipes.md), and changes to the recipes' rows."""
     corpora: Declarations = Field(default_factory=dict)
-    """[Back-translated and distilled pairs](recipes.md) for them."""
+    """[Synthetic, filtered and selected text](recipes.md) for them."""
 
     @model_validator(mode="after")
     def _kernels_are_dynconv(self) -> Self:

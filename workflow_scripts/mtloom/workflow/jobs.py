@@ -27,6 +27,14 @@ ENGINE_STEPS = {
 }
 
 
+def engine_step(engine: Translating) -> str:
+    return "selection.reranking:translate_text" if engine.judge else ENGINE_STEPS[engine.engine]
+
+
+def engine_inputs(engine: Translating) -> dict[str, str | None]:
+    return {"model": engine.model} | ({"judge": engine.judge} if engine.judge else {})
+
+
 def one_of(names: Iterable[str], suffix: str = "") -> str:
     """A wildcard's constraint."""
     return f"(?:{'|'.join(map(re.escape, names)) or '(?!)'}){suffix}"
@@ -91,7 +99,7 @@ class Jobs:
     ) -> dict[str, Any]:
         """What decides an engine's translations, apart from its model folder and its precision."""
         if not (outside := engine.outside) or engine.engine == "nmt":
-            return {"search": engine.search, "seed": engine.seed} if engine.search else {}
+            return {"search": engine.search, "seed": engine.seed} if engine.model else {}
         languages = dict(
             zip(("src", "tgt"), (w.tgt, w.src) if reverse else (w.src, w.tgt), strict=True)
         )

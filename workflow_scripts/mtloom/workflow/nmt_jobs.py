@@ -1,14 +1,24 @@
 """The inputs and settings of the translation rules, from the graph."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from mtloom.formats.submission import fit_description
 from mtloom.recipes.graph import Graph
 from mtloom.recipes.nmt_graph import NmtGraph, model_stem
-from mtloom.recipes.nmt_nodes import Averaged, Pairing, Trained
+from mtloom.recipes.nmt_nodes import Averaged, Learner, Pairing, Trained, Tuned
 from mtloom.recipes.nodes import Translating
-from mtloom.recipes.paths import CHECKPOINTS, ENCODED, NMT_ROW, SHARD, TEXT_SET, TEXT_SIDE, at
+from mtloom.recipes.paths import (
+    CHECKPOINTS,
+    CHOSEN,
+    ENCODED,
+    NMT_ROW,
+    TEXT_SET,
+    TEXT_SIDE,
+    TRIAL,
+    at,
+)
 from mtloom.recipes.vocabularies import SIDES
 from mtloom.workflow.data import Data
 from mtloom.workflow.jobs import RUN_SUFFIX, Jobs, node, one_of, row_and_run
@@ -20,7 +30,6 @@ from mtloom.workflow.text_jobs import codec_path, language
 class NmtJobs(Jobs):
     def __init__(self, graph: Graph, data: Data) -> None:
         super().__init__("nmt", graph, data)
-        self.shards = self.settings.compute.shards
         self.uses_fairseq = self.settings.nmt.engine == "fairseq"
 
     def pair(self, w: Wildcards) -> NmtGraph:
@@ -37,14 +46,6 @@ class NmtJobs(Jobs):
         chosen = (x for x in rows if x.keys.engine in engines and x.verb != "predictions")
         return one_of((row.name for row in chosen), RUN_SUFFIX)
 
-    def corpora(self, verb: str | None = None, by_service: bool | None = None) -> str:
-        return one_of(
-            name
-            for name, keys in self.declared.corpora.items()
-            if (not verb or getattr(keys, verb))
-            and by_service in (None, self.declared.rows[keys.by].keys.engine == "http")
-        )
-
     # Training.
 
     def trained(self, w: Wildcards) -> Trained:
@@ -57,13 +58,11 @@ class NmtJobs(Jobs):
 
     def training_inputs(self, w: Wildcards) -> dict[str, str]:
         model, inputs = self.trained(w), {}
-        for role, side in zip(SIDES, SIDES[::-1] if model.reverse else SIDES, strict=True):
-            codec, seen = {"side": side, "vocabulary": model.vocabularies[side]}, Counter[str]()
+        for role, side in _sides(model).items():
+            codec = {"side": side, "vocabulary": model.vocabularies[side]}
             inputs[f"{role}_codec"] = codec_path(self.pair(w), side, model.vocabularies[side])
             inputs[f"dev_{role}"] = at(ENCODED, w, text="dev", **codec)
-            for corpus in model.corpora:
-                seen[kind := model.role(corpus)] += 1
-                key = f"{kind}.{seen[kind]}".removesuffix(".1")
+            for key, corpus in _keyed(model).items():
                 inputs[f"{role}s/{key}"] = at(ENCODED, w, text=corpus.texts[side], **codec)
         if model.parent:
             inputs["parent"] = model.parent.path
@@ -74,54 +73,76 @@ class NmtJobs(Jobs):
     def training_settings(self, w: Wildcards) -> dict[str, Any]:
         model = self.trained(w)
         member = model.parent.member if model.parent else 0
-        return {
-            "architecture": model.architecture,
-            "training": model.training,
-            "upsample": model.upsample if "back" in map(model.role, model.corpora) else None,
-            "keep_last": model.keep_last,
-            "seed": model.seed,
-        } | ({"parent_member": member} if member else {})
+        own = {"architecture": model.architecture, "keep_last": model.keep_last}
+        return _learning(model) | own | ({"parent_member": member} if member else {})
 
     def checkpoints(self, w: Wildcards) -> list[str]:
         model = node(self.pair(w).models, w.name)
         assert isinstance(model, Averaged)
         return [at(CHECKPOINTS, w, name=model.of.name)]
 
-    # Synthetic pairs.
+    # Fine-tuning a pretrained model.
 
-    def corpus(self, w: Wildcards) -> Pairing:
-        return node(self.pair(w).corpora, w.corpus)
+    def tuned(self, w: Wildcards) -> Tuned:
+        return node(self.pair(w).pretrained.tuned, w.name)
 
-    def translator(self, w: Wildcards) -> Translating:
-        return self.corpus(w).translators[int(w.share)]
+    def tuning_inputs(self, w: Wildcards) -> dict[str, str]:
+        model = self.tuned(w)
+        inputs = {"parent": model.parent.path if isinstance(model.parent, Tuned) else model.parent}
+        for role, side in _sides(model).items():
+            inputs[f"dev_{role}"] = at(TEXT_SET + "/{side}.txt", w, split="dev", side=side)
+            for key, corpus in _keyed(model).items():
+                inputs[f"{role}s/{key}"] = at(TEXT_SIDE, w, text=corpus.texts[side], side=side)
+        return inputs
 
-    def translator_arguments(self, w: Wildcards) -> dict[str, Any]:
-        return self.engine_arguments(w, self.translator(w), reverse=self.corpus(w).made == "source")
-
-    def text_to_translate(self, w: Wildcards) -> str:
-        corpus = self.corpus(w)
-        (side,) = (side for side in SIDES if side != corpus.made)
-        return at(TEXT_SIDE, w, text=corpus.texts[side], side=side)
-
-    def shards_of(self, w: Wildcards) -> list[str]:
-        shares = range(len(self.corpus(w).translators))
-        return [at(SHARD + ".txt", w, share=x, shard=n) for x in shares for n in range(self.shards)]
-
-    def merging_settings(self, w: Wildcards) -> dict[str, Any]:
-        """Vocabularies are learnt from normalised text, and may be from another engine's."""
-        corpus = self.corpus(w)
-        is_learnt_from = w.corpus in corpus.behind[w.side]
-        normalising = {"normalize_as": language(w, w.side)} if is_learnt_from else {}
-        return {"models": len(corpus.translators), "seed": self.settings.seed} | normalising
+    def tuning_settings(self, w: Wildcards) -> dict[str, Any]:
+        model = self.tuned(w)
+        src, tgt = (language(w, side) for side in _sides(model).values())
+        told = model.told.model_dump(include={"prefix", "languages"})
+        return _learning(model) | {"src": src, "tgt": tgt} | told
 
     # Rows.
 
-    def row_model(self, w: Wildcards) -> list[str]:
-        return [self.row(w).folders[row_and_run(w.system)[1] - 1]]
+    def assembling_step(self, w: Wildcards) -> str:
+        return "engines.tuned_folder:assemble" if self.row(w).outside else "nmt.combine:assemble"
+
+    def assembling_inputs(self, w: Wildcards) -> dict[str, Any]:
+        row = self.row(w)
+        if row.outside:
+            return {"weights": self._run_folder(w) if row.folders else row.outside.model}
+        return {"members": [self._run_folder(w)]} | (
+            {"chosen": at(CHOSEN, w)} if row.searches[1:] else {}
+        )
+
+    def assembling_settings(self, w: Wildcards) -> dict[str, Any]:
+        row = self.row(w)
+        if row.outside:
+            return self.engine_settings(w, row.outside)
+        return {"seed": self.settings.seed} | (
+            {} if row.searches[1:] else {"search": row.searches[0]}
+        )
 
     def row_engine(self, w: Wildcards) -> Translating:
+        """Where a row has a model folder, that is what its scores are of."""
         row, model = self.row(w), at(f"results/models/{NMT_ROW}", w)
-        return row.outside or Translating("nmt", model, row.search, self.settings.seed)
+        if row.outside:
+            return (
+                replace(row.outside, model=model)
+                if row.definition.keys.engine == "nmt"
+                else row.outside
+            )
+        search = None if row.searches[1:] else row.searches[0]
+        return Translating("nmt", model, search, self.settings.seed, judge=row.judge)
+
+    def trial_engine(self, w: Wildcards) -> Translating:
+        search, judge = self.row(w).searches[int(w.trial)], self.row(w).judge
+        return Translating("nmt", self._run_folder(w), search, self.settings.seed, judge=judge)
+
+    def trials(self, w: Wildcards) -> list[str]:
+        return [at(TRIAL, w, trial=number) for number in range(len(self.row(w).searches))]
+
+    def _run_folder(self, w: Wildcards) -> str:
+        return str(self.row(w).folders[row_and_run(w.system)[1] - 1])
 
     def scoring_inputs(self, w: Wildcards) -> dict[str, Any]:
         predictions = self.predictions(w)
@@ -143,3 +164,22 @@ class NmtJobs(Jobs):
     def source_xml(self, w: Wildcards) -> list[str]:
         found = self.data.parallel(w.src, w.tgt).source_xml(w.split)
         return [str(found)] if found else []
+
+
+def _sides(model: Learner) -> dict[str, str]:
+    """The side of the pair that is the model's source, and the one that is its target."""
+    return dict(zip(SIDES, SIDES[::-1] if model.reverse else SIDES, strict=True))
+
+
+def _keyed(model: Learner) -> dict[str, Pairing]:
+    """Its corpora by role: `real`, `back`, and `back.2` for the second of its kind."""
+    seen, corpora = Counter[str](), {}
+    for corpus in model.corpora:
+        seen[role := model.role(corpus)] += 1
+        corpora[f"{role}.{seen[role]}".removesuffix(".1")] = corpus
+    return corpora
+
+
+def _learning(model: Learner) -> dict[str, Any]:
+    upsample = model.upsample if "back" in _keyed(model) else None
+    return {"training": model.training, "upsample": upsample, "seed": model.seed}

@@ -39,6 +39,14 @@ nmt:
   best_bt: *bt
   best_ft: {updates: 8000, learning_rate: 3.0e-4, warmup: 200, decay: linear, validate_every: 500}
   best_search: {beam: 5}
+  student:
+    {encoder_layers: 6, decoder_layers: 2, width: 256, feed_forward: 1536, heads: 8,
+     pre_norm: true, dropout: 0.1}
+  student_training: *bt
+  student_search: {beam: 1}
+  pretrained:
+    {updates: 10000, batch_tokens: 2048, accumulate: 2, learning_rate: 1.0e-4, warmup: 200,
+     decay: linear, validate_every: 500, patience: 5}
 
 qe:
   encoder: FacebookAI/xlm-roberta-large

@@ -18,6 +18,9 @@ nmt:
   best_members: [dynconv, transformer]
   best_bt: *bt
   best_ft: {updates: 200, learning_rate: 1.0e-3, warmup: 20, validate_every: 50}
+  student: {encoder_layers: 3, decoder_layers: 1, width: 96, feed_forward: 256, heads: 4}
+  student_training: *bt
+  pretrained: {updates: 100, accumulate: 1, warmup: 10, validate_every: 50}
 
 qe:
   encoder: FacebookAI/xlm-roberta-base

@@ -15,7 +15,9 @@ nmt:
   ft: {updates: 2000, learning_rate: 1.0e-3, warmup: 200, validate_every: 250, patience: null}
   best_bt: {updates: 5000, accumulate: 1, decay: linear, validate_every: 2500}
   best_ft: {updates: 3000, learning_rate: 1.5e-3, warmup: 200, validate_every: 1000}
-  best_search: {length_penalty: 2}
+  student: {encoder_layers: 4, decoder_layers: 1, feed_forward: 1024, heads: 4}
+  student_training: {updates: 8000, accumulate: 1, decay: linear, validate_every: 2000}
+  pretrained: {updates: 1000, batch_tokens: 1024, accumulate: 1, warmup: 50, validate_every: 250}
 
 qe:
   encoder: FacebookAI/xlm-roberta-base

@@ -1,0 +1,1 @@
+"""Choosing among pairs, lines, hypotheses and searches."""
