@@ -72,7 +72,7 @@ def test_beam_5(folder, easy_pairs, name, record_property):
     assert translator.translate(sources) == list(lines)
     ids = translator.source.encode(sources)
     source = padded_on_the_right(torch.tensor([*row, EOS]) for row in ids)
-    found = search(translator.models, source, Search(beam=5))
+    found = search(translator.runner.models, source, Search(beam=5))
     assert found.scores == pytest.approx([score * math.log(2) for score in scores], abs=1e-4)
 
 

@@ -43,7 +43,7 @@ def plain_beam(models, source, beam, penalty):
         alive = [(score, path) for score, path in candidates if path[-1] != EOS][:beam]
         if len(finished) >= beam:
             break
-    return max(finished)
+    return sorted(finished, reverse=True)[:beam]
 
 
 @pytest.mark.parametrize("kinds", ENSEMBLES, ids="+".join)
@@ -51,10 +51,13 @@ def plain_beam(models, source, beam, penalty):
 def test_a_cached_batch_finds_what_plain_search_finds_alone(kinds, beam, penalty):
     models = [random_model(kind, seed) for seed, kind in enumerate(kinds)]
     sources = sentences(7, beam, longest=5)
-    found = search(models, padded(sources), Search(beam=beam, length_penalty=penalty))
-    scores, tokens = zip(*(plain_beam(models, s, beam, penalty) for s in sources), strict=True)
-    assert found.tokens == list(tokens)
-    assert found.scores == pytest.approx(scores, abs=1e-4)
+    settings = Search(beam=beam, length_penalty=penalty)
+    found = search(models, padded(sources), settings, count=beam)
+    for source, hypotheses in zip(sources, found.hypotheses, strict=True):
+        plain = plain_beam(models, source, beam, penalty)
+        assert hypotheses == [(tokens, pytest.approx(score, abs=1e-4)) for score, tokens in plain]
+    alone = search(models, padded(sources), settings)
+    assert (alone.tokens, alone.scores) == (found.tokens, found.scores)
 
 
 def test_a_sample_depends_on_its_stream_and_not_on_its_batch():

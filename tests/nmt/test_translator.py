@@ -9,7 +9,7 @@ from mtloom.engines.shards import merge_shards, select_shard
 from mtloom.files import read_json, read_lines, write_json, write_lines
 from mtloom.job import Job
 from mtloom.memories import Memories
-from mtloom.nmt import translator
+from mtloom.nmt import torch_runner
 from mtloom.nmt.combine import average, ensemble
 from mtloom.text.codec import Codec
 from toy import CODEC, SYMBOLS, random_model, save_model, weights_of
@@ -49,35 +49,35 @@ def test_workers_and_small_chunks_change_no_translation(model):
     translating = Translator(model, search=Search(sample_from=4), precision="fp32")
     sentences = [line for line in LINES if line]
     expected = dict(zip(sentences, translating.translate(sentences), strict=True))
-    translating.chunk_size = 2
+    translating.runner.chunk_size = 2
     ready = list(translating(sentences, workers=2))
     assert len(ready) == 6
     assert {line: text for chunk in ready for line, text in chunk.items()} == expected
 
 
 def test_a_long_sentence_does_not_pad_a_batch_of_short_ones(model, monkeypatch):
-    translating, search, shapes = Translator(model, precision="fp32"), translator.search, []
+    translating, search, shapes = Translator(model, precision="fp32"), torch_runner.search, []
 
     def watched(models, source, *more):
         shapes.append(tuple(source.shape))
         return search(models, source, *more)
 
-    monkeypatch.setattr(translator, "search", watched)
-    translating.batch_padding = 25
+    monkeypatch.setattr(torch_runner, "search", watched)
+    translating.runner.batch_padding = 25
     translating.translate([" ".join(SYMBOLS), *LINES[:11]])
     assert shapes == [(3, 13), (9, 3)]
 
 
 def test_running_out_of_memory_halves_the_batch_and_changes_nothing(model, monkeypatch):
     translate = Translator(model, precision="fp32").translate
-    expected, search = translate(LINES), translator.search
+    expected, search = translate(LINES), torch_runner.search
 
     def cramped(models, source, *more):
         if len(source) > 3:
             raise torch.OutOfMemoryError
         return search(models, source, *more)
 
-    monkeypatch.setattr(translator, "search", cramped)
+    monkeypatch.setattr(torch_runner, "search", cramped)
     assert translate(LINES) == expected
 
 

@@ -3,18 +3,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtloom import QualityEstimator
-from mtloom.files import read_lines, write_records
+from mtloom import QualityEstimator, Search, Translator, UserError
+from mtloom.files import read_lines, write_lines, write_records
 from mtloom.job import Job
+from mtloom.memories import Memories
+from mtloom.nmt.translation_folder import Member, TranslationFolder
 from mtloom.qe.encoder.fetching import import_encoder
 from mtloom.qe.features import compute_features
 from mtloom.qe.folds import plan_folds
+from mtloom.qe.judging import translate_text
 from mtloom.qe.models.joint import JointTexts
 from mtloom.qe.models.xlmr import Xlmr
 from mtloom.qe.qe_folder import assemble
 from mtloom.qe.runs import train_qe
 from mtloom.qe.word_labels import bad_characters, doubted_words
 from mtloom.settings.qe import QeTraining
+from mtloom.text.codec import Codec
+from toy import random_model
 
 
 @pytest.fixture(scope="module")
@@ -120,3 +125,29 @@ def test_it_learns_scores_on_any_scale_and_from_post_edits_words(
     ]
     planted = sum(row["mt"].count("a") for row in rows[:40])
     assert doubted.count("a") > 0.8 * max(planted, len(doubted)) if post_edits else not doubted
+    check_as_a_judge(model, tmp_path)
+
+
+def check_as_a_judge(judge, folder):
+    """Low labels are good, so the step must take the hypothesis with the lowest score."""
+    en, zh = (Codec.from_symbols(x, [f"{x}_S" for x in "ahe他了"], "char") for x in ("en", "zh"))
+    toy = random_model(vocabulary=len(en))
+    for name, sides in (("en_zh", (en, zh)), ("zh_en", (zh, en))):
+        TranslationFolder(*sides, [Member(toy.sizes, toy.state_dict())], 64).save(folder / name)
+    write_lines(folder / "text", lines := ["he", "ah", "eh", "he ha"])
+    call = {"judge": judge, "search": Search(), "seed": 1, "precision": "fp32"}
+    call |= {"text": folder / "text", "translation": folder / "chosen"}
+    call |= {"job": Job(folder, memories=Memories(folder / "memories"))}
+    translate_text(model=folder / "en_zh", **call)
+
+    estimate = QualityEstimator(judge, precision="fp32").estimate
+    lists = Translator(folder / "en_zh", precision="fp32").nbest(lines, 5)
+    spreads = []
+    for line, chosen, listed in zip(lines, read_lines(folder / "chosen"), lists, strict=True):
+        texts = [chosen, *(x.text for x in listed)]
+        own, *others = (x.score for x in estimate([line] * len(texts), texts))
+        assert chosen in texts[1:] and own == pytest.approx(min(others), abs=1e-3)
+        spreads.append(np.ptp(others))
+    assert max(spreads) > 0.1
+    with pytest.raises(UserError, match="judges en to zh, and the model translates zh to en"):
+        translate_text(model=folder / "zh_en", **call)

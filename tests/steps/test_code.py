@@ -178,6 +178,7 @@ def test_training_depends_on_no_code_for_text(step):
     modules = {module for (module, _), found in Code(step).reached.items() if found.digest}
     text = {module.split(".")[2] for module in modules if module.startswith("mtloom.text.")}
     assert text <= {"piece_table", "vocabulary", "bpe", "encoded"}
+    assert not {module for module in modules if module.startswith("mtloom.lines.")}
 
 
 def classes():

@@ -9,14 +9,25 @@ from typing import TYPE_CHECKING, Any
 from mtloom.errors import UserError
 
 if TYPE_CHECKING:
-    from mtloom.nmt.translator import Translator
+    from mtloom.lines.hypotheses import Hypothesis
+    from mtloom.nmt.translator import Likelihood, Translator
     from mtloom.qe.quality_estimator import Estimate, QualityEstimator
     from mtloom.settings.nmt import Search
 
-__all__ = ["Estimate", "QualityEstimator", "Search", "Translator", "UserError"]
+__all__ = [
+    "Estimate",
+    "Hypothesis",
+    "Likelihood",
+    "QualityEstimator",
+    "Search",
+    "Translator",
+    "UserError",
+]
 
 _MODULES = {
     "Estimate": "qe.quality_estimator",
+    "Hypothesis": "lines.hypotheses",
+    "Likelihood": "nmt.translator",
     "QualityEstimator": "qe.quality_estimator",
     "Search": "settings.nmt",
     "Translator": "nmt.translator",

@@ -1,9 +1,12 @@
 """What every translation engine is: ours, a transformers model, or a service."""
 
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
-from mtloom.progress import progress
+from mtloom.progress import log, progress
+from mtloom.text.numbers import changed_numbers
+
+T = TypeVar("T")
 
 
 class Engine(Protocol):
@@ -11,7 +14,9 @@ class Engine(Protocol):
         """Translations of distinct `sentences`, in any order, each part as soon as it is ready."""
 
 
-def with_progress(engine: Engine, sentences: Sequence[str]) -> Iterator[dict[str, str]]:
+def with_progress(
+    engine: Callable[[Sequence[str]], Iterator[dict[str, T]]], sentences: Sequence[str]
+) -> Iterator[dict[str, T]]:
     # Engines sort by length, so only characters give a steady estimate of the time left.
     with progress(None, "translating", "characters", sum(map(len, sentences))) as bar:
         for ready in engine(sentences):
@@ -25,3 +30,8 @@ def translate_all(engine: Engine, lines: Sequence[str]) -> list[str]:
     for ready in with_progress(engine, [line for line in found if line.strip()]):
         found |= ready
     return [found[line] for line in lines]
+
+
+def count_changed_numbers(sources: Sequence[str], translations: Sequence[str]) -> None:
+    if changed := changed_numbers(sources, translations):
+        log.warning("A number is changed or lost in %d of %d lines.", changed, len(sources))

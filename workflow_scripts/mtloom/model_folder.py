@@ -13,7 +13,7 @@ from mtloom.hashing import checksums, first_damaged
 
 FORMAT = 2
 MANIFEST = "model.json"
-Kind = Literal["translation", "estimation", "encoder"]
+Kind = Literal["translation", "estimation", "encoder", "CTranslate2"]
 
 
 def write_manifest(folder: Path, kind: Kind, **content: Any) -> None:

@@ -6,8 +6,12 @@ from itertools import chain, islice
 import numpy as np
 
 from mtloom.hashing import hash_text
+from mtloom.lines.hypotheses import Hypothesis, best_combinations
 from mtloom.text.codec import Codec
 from mtloom.training.batches import Ragged
+
+Ranked = list[tuple[list[int], float]]
+"""One part's hypotheses, the best first: the pieces without EOS, and the score."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,13 @@ def encode_chunk(codec: Codec, max_length: int, seed: int, sentences: list[str])
     return Chunk(parts, streams.repeat(counts), counts)
 
 
-def decode_chunk(codec: Codec, translated: tuple[list[list[int]], list[int]]) -> list[str]:
-    """Each sentence's text, from the translations of a chunk's parts and its `counts`."""
+def decode_chunk(
+    codec: Codec, most: int, translated: tuple[list[Ranked], list[int]]
+) -> list[list[Hypothesis]]:
+    """Each sentence's hypotheses, from those of a chunk's parts and its `counts`."""
     parts, counts = iter(translated[0]), translated[1]
-    return [codec.decode(chain.from_iterable(islice(parts, count))) for count in counts]
+    sentences = (best_combinations(list(islice(parts, count)), most) for count in counts)
+    return [
+        [Hypothesis(codec.decode(chain.from_iterable(pieces)), score) for pieces, score in ways]
+        for ways in sentences
+    ]

@@ -9,11 +9,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mtloom.layers.blocks import Dropout, Layer, attention_mask
+from mtloom.nmt.limits import MAX_POSITIONS
 from mtloom.nmt.packing import PackedLinear, can_pack, pack_linears
 from mtloom.settings.nmt import Architecture
 from mtloom.text.vocabulary import PAD
 
-MAX_POSITIONS = 2048
 # The weights that have a row for each piece.
 SOURCE_TABLE, TARGET_TABLE = "encoder.embedding.weight", "decoder.embedding.weight"
 OUTPUT_TABLE = "output.weight"

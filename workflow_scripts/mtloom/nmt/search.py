@@ -12,7 +12,8 @@ import torch
 from torch import Tensor
 
 from mtloom.nmt.decoding import Decoding
-from mtloom.nmt.model import MAX_POSITIONS, TranslationModel
+from mtloom.nmt.limits import longest_translation
+from mtloom.nmt.model import TranslationModel
 from mtloom.settings.nmt import Search
 from mtloom.text.vocabulary import BOS, EOS, PAD, UNK
 
@@ -21,17 +22,20 @@ BLOCK = 64
 
 @dataclass(frozen=True)
 class Found:
-    """Each sentence's best hypothesis."""
+    hypotheses: list[list[tuple[list[int], float]]]
+    """Each sentence's, the best first: the pieces without EOS, and the score.
 
-    tokens: list[list[int]]
-    """Without EOS."""
-    scores: list[float]
-    """The log probability, with EOS, over the length to the power of the length penalty."""
+    A score is the log probability, with EOS, over the length to the power of the length penalty.
+    It is minus infinity where fewer hypotheses ended than were asked for.
+    """
 
+    @property
+    def tokens(self) -> list[list[int]]:
+        return [best[0] for best, *_ in self.hypotheses]
 
-def length_limits(source: Tensor) -> Tensor:
-    """The most pieces in each translation. It depends on no other sentence of the batch."""
-    return (3 * (source != PAD).sum(1) + 16).clamp(max=MAX_POSITIONS - 1)
+    @property
+    def scores(self) -> list[float]:
+        return [best[1] for best, *_ in self.hypotheses]
 
 
 @torch.inference_mode()
@@ -40,19 +44,20 @@ def search(
     source: Tensor,
     settings: Search,
     streams: np.ndarray | None = None,
+    count: int = 1,
 ) -> Found:
-    """Translate `source` [B, S]. For sampling, `streams` [B] seeds each sentence's own draws.
+    """The `count` best translations of `source` [B, S]. `streams` [B] seeds each one's draws.
 
     The beam is fairseq's: an ending counts if it is among a step's k best candidates, and a
     sentence is done when k have counted.
     """
     k = 1 if settings.sample_from else settings.beam
     decodings = [Decoding(model, source, k) for model in models]
-    limits = length_limits(source)
+    limits = longest_translation((source != PAD).sum(1))
     first_limit, last_limit = int(limits.min()), int(limits.max())
 
-    best_tokens = source.new_full((len(source), last_limit + 1), EOS)
-    best_scores = torch.full((len(source),), -math.inf, device=source.device)
+    best_tokens = source.new_full((len(source), count, last_limit + 1), EOS)
+    best_scores = torch.full((len(source), count), -math.inf, device=source.device)
     sentences = torch.arange(len(source), device=source.device)  # [B], their places in `source`
     endings = torch.zeros_like(sentences)  # [B]
     paths = source.new_full((len(source), k, 1), EOS)  # [B, k, positions]
@@ -81,21 +86,21 @@ def search(
             tokens, parents = picks % choices.size(2), picks // choices.size(2)
 
         ends = (tokens[:, :k] == EOS) & (totals[:, :k] > -math.inf) & (endings < k)[:, None]
-        ending, which = totals[:, :k].masked_fill(~ends, -math.inf).max(1)
+        ending = totals[:, :k].masked_fill(~ends, -math.inf)
         ending /= (position + 1) ** settings.length_penalty
-        rows = torch.arange(len(sentences), device=source.device)
-        better = ending > best_scores[sentences]
-        best_scores[sentences] = torch.maximum(ending, best_scores[sentences])
-        best_tokens[sentences, :position] = torch.where(
-            better[:, None],
-            paths[rows, parents[rows, which], 1:],
-            best_tokens[sentences, :position],
+        rows = torch.arange(len(sentences), device=source.device)[:, None]
+        ended_scores = torch.cat([best_scores[sentences], ending], 1)  # [B, count + k]
+        ended = torch.cat(
+            [best_tokens[sentences, :, :position], paths[rows, parents[:, :k], 1:]], 1
         )
+        kept = ended_scores.argsort(dim=1, descending=True, stable=True)[:, :count]
+        best_scores[sentences] = ended_scores[rows, kept]
+        best_tokens[sentences, :, :position] = ended[rows, kept]
         endings = (endings + ends.sum(1)).masked_fill_(limits <= position, k)
 
         going_on = (tokens == EOS).to(torch.uint8).argsort(dim=1, stable=True)[:, :k]
         scores, parents = totals.gather(1, going_on), parents.gather(1, going_on)
-        paths = torch.cat([paths[rows[:, None], parents], tokens.gather(1, going_on)[..., None]], 2)
+        paths = torch.cat([paths[rows, parents], tokens.gather(1, going_on)[..., None]], 2)
 
         # Finished sentences ride along for a while, as each new batch size has a cost.
         left = int((endings < k).sum())
@@ -110,8 +115,8 @@ def search(
             for decoding in decodings:
                 decoding.shrink(shrunk)
 
-    found = best_tokens[:, : position + 1].tolist()
-    return Found([row[: row.index(EOS)] for row in found], best_scores.tolist())
+    found = map(zip, best_tokens[..., : position + 1].tolist(), best_scores.tolist())
+    return Found([[(row[: row.index(EOS)], score) for row, score in each] for each in found])
 
 
 def _dropping(finished: Tensor, left: int) -> Callable[[Tensor], Tensor]:

@@ -74,7 +74,8 @@ class TranslationFolder:
             "translation",
             members=[member.architecture.model_dump() for member in self.members],
             max_length=self.max_length,
-            search=self.search.model_dump(),
+            # Models trained from this folder are known by its bytes, so an unused key stays out.
+            search=self.search.model_dump(exclude=set() if self.search.mbr else {"mbr"}),
             seed=self.seed,
             parameters=sum(x.numel() for m in self.members for x in m.tensors().values()),
         )

@@ -1,37 +1,51 @@
 """Raw text in, ordinary text out, with one model or an ensemble."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-import numpy as np
-import torch
-
-from mtloom.engine import translate_all
+from mtloom.engine import count_changed_numbers, translate_all, with_progress
 from mtloom.errors import UserError
 from mtloom.files import chunks
-from mtloom.nmt.chunks import Chunk, decode_chunk, encode_chunk
-from mtloom.nmt.pairs import with_eos
-from mtloom.nmt.search import search
-from mtloom.nmt.translation_folder import TranslationFolder
-from mtloom.progress import log
+from mtloom.lines.choosing import Chooser, Judge, by_consensus, by_judge
+from mtloom.lines.hypotheses import Hypothesis
+from mtloom.lines.line_engine import LineEngine, Lists
+from mtloom.lines.spans import SpanFinder
+from mtloom.nmt.chunks import decode_chunk, encode_chunk
+from mtloom.nmt.exported.folder import is_exported
+from mtloom.nmt.exported.runner import ExportedRunner
 from mtloom.settings.nmt import Search
 from mtloom.settings.training import Precision
-from mtloom.text.codec import Codec
-from mtloom.training.device import Device, choose_device
-from mtloom.training.gpu_memory import MemoryShortage, is_out_of_memory
-from mtloom.training.weights import place_model
+from mtloom.text.codec import PRETOKENIZED, Codec
+from mtloom.text.normalize import normalize
+from mtloom.training.batches import Ragged
 from mtloom.workers import map_in_order
 
+if TYPE_CHECKING:
+    from mtloom.nmt.torch_runner import TorchRunner
+    from mtloom.training.device import Device
+
 CHUNKS_WORTH_WORKERS = 4
+CHUNKS_AT_ONCE = 8
+
+
+class Likelihood(NamedTuple):
+    log_probability: float
+    """Of the translation and its end, in natural units."""
+    length: int
+    """The translation's pieces, with its end."""
+    score: float
+    """As the search scores it: over the length to the power of the length penalty."""
 
 
 class Translator:
     """Translates with model folders. Several are an ensemble.
 
-    Without `search` and `seed`, those that the first model was scored with are used.
+    Without `search` and `seed`, those that the first model was scored with are used. A `judge`
+    chooses among each sentence's hypotheses. Without `split` a line is one sentence, and without
+    `protect` the model alone is trusted with placeholders, addresses and the like.
 
     >>> Translator("results/models/nmt_ug_zh_ensemble").translate(lines)
     """
@@ -41,83 +55,119 @@ class Translator:
         *models: str | os.PathLike[str],
         search: Search | None = None,
         seed: int | None = None,
-        device: str | Device = "auto",
-        precision: Precision = "auto",
+        device: "str | Device" = "auto",
+        precision: Precision | Literal["int8"] = "auto",
+        judge: Judge | None = None,
+        split: bool = True,
+        protect: bool = True,
     ) -> None:
-        if not models:
-            raise UserError("Name at least one model folder.")
-        self.names = ", ".join(map(str, models))
-        self.folder = TranslationFolder.open(*map(Path, models))
-        self.source, self.target = Codec.of(self.folder.source), Codec.of(self.folder.target)
-        self.search = search or self.folder.search
-        self.seed = self.folder.seed if seed is None else seed
-        self.device = choose_device(device, precision) if isinstance(device, str) else device
-        self.models = self.folder.models()
-        for model in self.models:
-            place_model(model, self.device)
-            model.pack_for_search()
-        hypotheses = 1 if self.search.sample_from else self.search.beam
-        # A GPU is fastest when it is full; a CPU, while a batch's states stay in its cache.
-        if self.device.is_gpu:
-            self.chunk_size, self.batch_tokens = 65_536, 600_000 // hypotheses
-            self.batch_padding = self.batch_tokens
-        else:
-            self.chunk_size = max(256, 2048 // len(self.models))
-            self.batch_tokens = 32_000 // max(4, hypotheses)
-            self.batch_padding = 1500  # costs about as much as the steps of one more batch
+        self.runner = _open_runner(list(map(Path, models)), device, precision)
+        folder = self.runner.folder
+        self.source, self.target = Codec.of(folder.source), Codec.of(folder.target)
+        self.search = search or folder.search
+        self.seed = folder.seed if seed is None else seed
+        self.judge = judge
+        # Text that the user's own tools prepare and finish goes to the model as it is.
+        is_raw = PRETOKENIZED not in (self.source.unit, self.target.unit)
+        self._splits = split and is_raw
+        self._find_spans = None
+        if protect and is_raw:
+            reads, writes = (partial(self._spells, side) for side in (self.source, self.target))
+            self._find_spans = SpanFinder(self.source.lang, self.target.lang, reads, writes)
 
     def translate(self, lines: Sequence[str]) -> list[str]:
         """One translation for each line, in order. An empty line stays empty."""
-        if isinstance(lines, str):
-            raise TypeError("translate takes a list of lines, not one string")
-        return translate_all(self, lines)
+        _require_lists(lines)
+        translations = translate_all(self, lines)
+        count_changed_numbers(lines, translations)
+        return translations
+
+    def nbest(self, lines: Sequence[str], count: int) -> list[list[Hypothesis]]:
+        """Up to `count` different translations of each line, the best first."""
+        _require_lists(lines)
+        if count < 1 or (count > self.search.beam and not self.search.sample_from):
+            raise UserError(
+                f"A beam of {self.search.beam} gives 1 to {self.search.beam} hypotheses, "
+                f"not {count}. Change the number, or the beam."
+            )
+        found = {line: [Hypothesis("", 0.0)] for line in lines}
+        best = partial(self._engine(count, workers=0).best, count=count)
+        for ready in with_progress(best, [line for line in found if line.strip()]):
+            found |= ready
+        return [list(found[line]) for line in lines]
+
+    def score(self, sources: Sequence[str], translations: Sequence[str]) -> list[Likelihood]:
+        """How likely the model finds each translation, given its whole source."""
+        _require_lists(sources, translations)
+        if len(sources) != len(translations):
+            raise UserError(
+                f"There are {len(sources)} sources and {len(translations)} translations."
+            )
+        targets = Ragged.of(self.target.encode(translations))
+        totals = self.runner.log_probabilities(Ragged.of(self.source.encode(sources)), targets)
+        return [
+            Likelihood(total, length, total / length**self.search.length_penalty)
+            for total, length in zip(totals.tolist(), (targets.lengths + 1).tolist(), strict=True)
+        ]
 
     def __call__(self, sentences: Sequence[str], workers: int = 0) -> Iterator[dict[str, str]]:
-        """Translations of distinct `sentences` as they become ready, the longest first.
+        """Translations of distinct `sentences` as they become ready.
 
         With `workers`, that many processes prepare text ahead of the search, and as many finish it.
         """
-        texts = list(chunks(sorted(sentences, key=len, reverse=True), self.chunk_size))
+        return self._engine(1, workers)(sentences)
+
+    def _engine(self, count: int, workers: int) -> LineEngine:
+        choose: Chooser | None = by_consensus if self.search.mbr else None
+        if self.judge:
+            choose = partial(by_judge, self.judge)
+        return LineEngine(
+            partial(self._propose, max(count, self.search.beam) if choose else count, workers),
+            self.source.lang if self._splits else None,
+            self._find_spans,
+            choose,
+            CHUNKS_AT_ONCE * self.runner.chunk_size,
+        )
+
+    def _propose(self, count: int, workers: int, sentences: Sequence[str]) -> Iterator[Lists]:
+        texts = list(chunks(sorted(sentences, key=len, reverse=True), self.runner.chunk_size))
         if len(texts) < CHUNKS_WORTH_WORKERS:
             workers = 0
-        encode = partial(encode_chunk, self.source, self.folder.max_length, self.seed)
-        found = ((self._search(c), c.counts) for c in map_in_order(encode, texts, workers))
-        decoded = map_in_order(partial(decode_chunk, self.target), found, workers)
-        for text, translations in zip(texts, decoded, strict=True):
-            yield dict(zip(text, translations, strict=True))
+        encode = partial(encode_chunk, self.source, self.runner.folder.max_length, self.seed)
+        found = (
+            (self.runner.search(chunk.parts, chunk.streams, self.search, count), chunk.counts)
+            for chunk in map_in_order(encode, texts, workers)
+        )
+        decoded = map_in_order(partial(decode_chunk, self.target, count), found, workers)
+        for text, hypotheses in zip(texts, decoded, strict=True):
+            yield dict(zip(text, hypotheses, strict=True))
 
-    def _search(self, chunk: Chunk) -> list[list[int]]:
-        """The pieces of each part's translation, without EOS."""
-        parts = chunk.parts
-        outputs: list[list[int]] = [[] for _ in parts.lengths]
-        waiting = np.argsort(-parts.lengths, kind="stable")
-        while len(waiting):
-            batch = waiting[: self._batch_size(parts.lengths[waiting])]
-            source = with_eos(parts.take(batch), parts.lengths[batch[0]] + 1)
-            try:
-                found = search(
-                    self.models,
-                    torch.from_numpy(source).to(self.device.place),
-                    self.search,
-                    chunk.streams[batch] if self.search.sample_from else None,
-                )
-            except RuntimeError as error:
-                if not is_out_of_memory(error):
-                    raise
-                if len(batch) == 1:
-                    raise MemoryShortage(self.names) from None
-                self.batch_tokens //= 2
-                log.info("GPU memory is short: halving the batches.")
-                continue
-            if not all(map(math.isfinite, found.scores)):
-                raise UserError(f"The model {self.names} gives scores that are not numbers.")
-            for number, tokens in zip(batch.tolist(), found.tokens, strict=True):
-                outputs[number] = tokens
-            waiting = waiting[len(batch) :]
-        return outputs
+    def _spells(self, side: Codec, word: str) -> bool:
+        """Whether a side's vocabulary has the pieces of a word of the source."""
+        seen = normalize(word, self.source.lang, self.source.normalizing)
+        return not any(map(side.unknown_pieces, seen.split()))
 
-    def _batch_size(self, lengths: np.ndarray) -> int:
-        """How many sources of these falling `lengths` go into the next batch."""
-        # Each hypothesis also costs a row of logits, however short its source.
-        fitting = lengths[: max(1, self.batch_tokens // (lengths[0] + 16))]
-        return int(((lengths[0] - fitting).cumsum() <= self.batch_padding).sum())
+
+def _open_runner(
+    folders: list[Path], device: "str | Device", precision: Precision | Literal["int8"]
+) -> "TorchRunner | ExportedRunner":
+    if not folders:
+        raise UserError("Name at least one model folder.")
+    if exported := next(filter(is_exported, folders), None):
+        if len(folders) > 1:
+            raise UserError(f"{exported} is exported, and CTranslate2 cannot run an ensemble.")
+        place = device if isinstance(device, str) else str(device.place)
+        return ExportedRunner(exported, place, precision)
+    if precision == "int8":
+        raise UserError("Only an exported model runs in int8. Make one with `mtloom export`.")
+    from mtloom.nmt.torch_runner import TorchRunner
+    from mtloom.training.device import choose_device
+
+    return TorchRunner(
+        folders, choose_device(device, precision) if isinstance(device, str) else device
+    )
+
+
+def _require_lists(*texts: Sequence[str]) -> None:
+    if any(isinstance(lines, str) for lines in texts):
+        raise TypeError("A translator takes a list of lines, not one string")

@@ -118,6 +118,12 @@ class QualityEstimator:
         features = {name: [row["features"][name] for row in rows] for name in names}
         return self.estimate(sources, translations, pseudo_pe, features)
 
+    def goodness(self, sources: Sequence[str], translations: Sequence[str]) -> list[float]:
+        """The scores, negated if low labels are the good ones: a `Translator`'s `judge`."""
+        guard = self.scorers[0].guard
+        sign = 1 if guard.best > guard.worst else -1
+        return [sign * estimate.score for estimate in self.estimate(sources, translations)]
+
     def passes(self, estimate: Estimate, threshold: float) -> bool:
         """Whether it has no gross error, and a score as good as `threshold`."""
         guard = self.scorers[0].guard

@@ -106,6 +106,8 @@ class Search(Section):
     """A finished hypothesis scores its log probability over its length to this power."""
     sample_from: PositiveInt | None = None
     """Draw each piece from this many likeliest ones, with no beam; null searches."""
+    mbr: bool = False
+    """Of `beam` hypotheses or draws, take the one with the best mean chrF against all of them."""
 
 
 class Nmt(Section):

@@ -7,7 +7,7 @@ from typing import Any
 from mtloom.errors import UserError
 from mtloom.nmt.fairseq.convert import SAME_NAME, SHARED, flag
 from mtloom.nmt.fairseq.data_bin import SIDES, count_batches
-from mtloom.nmt.model import MAX_POSITIONS
+from mtloom.nmt.limits import MAX_POSITIONS
 from mtloom.nmt.pairs import Pairs
 from mtloom.settings.base import Section
 from mtloom.settings.nmt import Architecture, NmtTraining
