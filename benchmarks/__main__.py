@@ -40,7 +40,7 @@ CONTESTS = {
 }
 SUITES = CONTESTS | {"scale": scale.ROWS, "startup": startup.ROWS, "reading": reading.ROWS}
 HERE = shlex.quote(sys.executable)
-PEERS = {"fairseq": "", "ctranslate2": "", "comet": "", "thulac": HERE, "transformers": HERE}
+PEERS = {"fairseq": "", "ctranslate2": HERE, "comet": "", "thulac": HERE, "transformers": HERE}
 
 
 def parse_options() -> argparse.Namespace:

@@ -1,19 +1,10 @@
-"""`on_ctranslate2.py convert CHECKPOINT DATA MODEL`, or `translate MODEL TEXT COMPUTE_TYPE`."""
+"""`on_ctranslate2.py MODEL TEXT COMPUTE_TYPE` translates with CTranslate2 alone."""
 
 import sys
 from pathlib import Path
 
 import ctranslate2
 from meter import PLAN, Meter
-
-
-def convert(checkpoint: str, data: str, model: str) -> None:
-    import old_fairseq  # noqa: F401
-
-    converter = ctranslate2.converters.FairseqConverter(
-        checkpoint, data, unsafe_deserialization=True
-    )
-    converter.convert(model, force=True)
 
 
 def translate(model: str, text: str, compute_type: str) -> None:
@@ -31,4 +22,4 @@ def translate(model: str, text: str, compute_type: str) -> None:
 
 
 if __name__ == "__main__":
-    {"convert": convert, "translate": translate}[sys.argv[1]](*sys.argv[2:])
+    translate(*sys.argv[1:])

@@ -37,12 +37,12 @@ def beam(bench: Bench) -> Contest:
         command += ["--required-batch-size-multiple=1", "--num-workers=0"]
         return bench.start("fairseq-beam", [*command, "--fp16" if bench.gpu else "--cpu"]).measure
 
-    def convert(folder: Path) -> None:
-        paths = [model / "fairseq.pt", model / "bin", folder]
-        bench.run("convert", [*bench.probe("ctranslate2"), "convert", *paths])
+    def export(folder: Path) -> None:
+        paths = [model / "mtloom", folder / "model"]
+        bench.run("export", [*MTLOOM, "export", *paths, "--format=ctranslate2"])
 
     def ctranslate2(compute_type: str) -> Side:
-        arguments = ["translate", bench.once("ctranslate2", convert), text, compute_type]
+        arguments = [bench.once("ctranslate2", export) / "model", text, compute_type]
         command = bench.probe("ctranslate2") + arguments
         return bench.start("ctranslate2-beam", command, batch=batch).measure
 

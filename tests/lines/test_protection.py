@@ -37,6 +37,8 @@ def test_a_span_is_found_whole(span):
 
 def test_ordinary_text_has_no_span():
     assert not spans_of("It is 50% of $25 or $1.50, a < b > c; 3.14159 at 12:30 & 1,250 {so on}.")
+    assert not spans_of("<Click to add text> `a' and `b' o`z g`oya C:\\new")
+    assert spans_of("{{PLURAL:$1|page|pages}}") == ["$1"]
 
 
 words = st.sampled_from(["Open", "the file", "now.", "Why?", "7", "1", ",", "好", "。"])

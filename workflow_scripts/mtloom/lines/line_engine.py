@@ -89,11 +89,12 @@ class LineEngine:
         sentences = []
         for start, end in pairwise([0, *starts, len(text)]):
             source = text[start:end].rstrip()
-            ways: Iterator[Showing] = iter([Showing(source, [], guarded)])
             if self.find_spans:
                 first, last = (bisect_left(spans, (at,)) for at in (start, end))
                 own, copies = spans[first:last], self.find_spans.copies
                 ways = showings(text, start, start + len(source), own, guarded, copies)
+            else:
+                ways = iter([Showing(source, (), guarded)])
             sentences.append(_Sentence(line, source, next(ways), ways))
         return sentences
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import regex
 
-from mtloom.lines.spans import PRINTF, SPAN
+from mtloom.lines.spans import DIGITS, PRINTF, SPAN
 from mtloom.text.languages import UNSPACED
 
 _TOKEN = regex.compile(
-    rf"{SPAN.pattern}|%?[0-9]++(?:[.,][0-9]++)*+|(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])++|\S"
+    rf"{SPAN.pattern}|(?:%(?![0-9]{{4}}))?{DIGITS}(?:[.,]{DIGITS})*+|(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])++|\S"
 )
 _FINAL_MARKS = regex.compile(r"(?r)[\p{Terminal_Punctuation}\s]*")
 _TAG_NAME = regex.compile(r"<(/?[-\w:]+)")
@@ -35,7 +35,7 @@ class Restored(NamedTuple):
     """How many spans the model lost, invented or misplaced."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Showing:
     """One way to show a sentence to a model."""
 

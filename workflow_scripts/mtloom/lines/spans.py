@@ -13,14 +13,15 @@ _IN_URL = r"[-A-Za-z0-9._~:/?#@!$&*+,;=%']"
 # A path may be in any script, but a letter right after an ASCII one is the text going on.
 _URL_END = rf"(?:{_IN_URL}|\({_IN_URL}*+\)|(?<=[/=#_-])[\p{{L}}\p{{M}}]++)*(?<![.:?!,;'*])"
 _PICTURE = r"[\p{ExtPict}\p{Emoji_Modifier}][\ufe0e\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]*"
+DIGITS = r"(?:[0-9](?![\ufe0f\u20e3]))++"  # but not one that is an emoji's
 PRINTF = r"[-+#0]?[0-9]*+(?:\.[0-9]++)?(?:hh?|ll?|z)?[sdiufgexXcp@]"  # after its % and its name
 _KINDS = {
-    "tag": r"</?[A-Za-z][-A-Za-z0-9:_]*+(?: [^<>\t\n\r]*+|/)?>|</?[0-9]++/?>",
+    "tag": r"</?[A-Za-z][-A-Za-z0-9:_]*+(?: [^<>=\t\n\r]*+=[^<>\t\n\r]*+| ?/)?>|</?[0-9]++/?>",
     "address": (
         r"(?<![-A-Za-z0-9._+])(?=[-A-Za-z0-9_+]++[.:@])(?:"
-        r"[-A-Za-z0-9._+]++@[-A-Za-z0-9]++(?:\.[-A-Za-z0-9]++)+"
+        r"[-A-Za-z0-9._+]++@[-A-Za-z0-9]++(?:\.[-A-Za-z0-9]++){1,8}"
         rf"|(?:[A-Za-z]++://|www\.)(?=\w){_URL_END}"
-        r"|(?:[-A-Za-z0-9]++\.)+(?:com|org|net|edu|gov|io)(?:\.[a-z]{2})?(?![A-Za-z0-9])"
+        r"|(?:[-A-Za-z0-9]++\.){1,8}(?:com|org|net|edu|gov|io)(?:\.[a-z]{2})?(?![A-Za-z0-9])"
         rf"(?:/{_URL_END})?)"
         rf"|(?<![A-Za-z0-9])@{_NAME}"
     ),
@@ -28,17 +29,20 @@ _KINDS = {
         rf"%(?:[0-9]++\$|\({_NAME}\)){PRINTF}|%{PRINTF}(?![A-Za-z])"  # %2$d %(name)s %.2f
         r"|%[A-Z][A-Z0-9_]++%?|[%$][0-9](?![.,]?[0-9])"  # %NAME% %1 $1, but not $25
         rf"|\$\({_NAME}\)|\${_NAME}\$?"  # $(NAME) $name$
-        r"|\{\{ ?[-A-Za-z0-9_.]++ ?\}\}|[$%#]?\{[-A-Za-z0-9_.]*+(?:[:!][^{}\s]*+)?\}"  # {name:>3}
-        r"|&(?:[A-Za-z]++|#[0-9]++|#x[0-9A-Fa-f]++);|`[^`\t\n\r]++`"  # &amp; `code`
-        r"|(?<![A-Za-z]:)\\[nt](?![a-z])"
+        r"|\{\{ ?[-A-Za-z0-9_.]++ ?\}\}"  # {{ name }}
+        r"|[$%#]?\{[-A-Za-z0-9_.]*+(?:[:!][-+<>^=#,.:%A-Za-z0-9]*+)?\}"  # {name:>3}
+        r"|&(?:[A-Za-z]++|#[0-9]++|#x[0-9A-Fa-f]++);"  # &amp;
+        r"|(?<![A-Za-z])`[^`'\t\n\r]++`"  # `code`, but not `quoted' or the Uzbek o`
+        r"|(?<![A-Za-z]:)\\[nt](?![a-z])"  # \n
     ),
     "emoji": rf"\p{{Regional_Indicator}}{{2}}|[#*0-9]\ufe0f?\u20e3|{_PICTURE}(?:\u200d{_PICTURE})*",
     # Shorter numbers are often written as words, and languages differ in the marks within one.
-    "number": r"(?<![A-Za-z0-9]|[0-9][.,])[0-9]{4,}+(?![A-Za-z万萬亿億]|[.,][0-9])",
+    "number": rf"(?<![A-Za-z0-9]|[0-9][.,])(?=[0-9]{{4}}){DIGITS}(?![A-Za-z万萬亿億]|[.,][0-9])",
 }
-SPAN = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
-# Most lines have none of these, which is found out much sooner.
-_HINT = regex.compile(r"[<@%$&`{\\\u20e3\p{Emoji}--[#*0-9]]|[0-9]{4}|[.:][/A-Za-z0-9]", regex.V1)
+_ANY_KIND = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items())
+# The lookahead and the hint only save time: most characters, and most lines, have no span.
+SPAN = regex.compile(rf"(?=[!-~\p{{Emoji}}\p{{ExtPict}}])(?:{_ANY_KIND})")
+_HINT = regex.compile(r"[<@%$&`{\\\u20e3\p{ExtPict}\p{EMod}\p{RI}]|[0-9]{4}|[.:][/\w]")
 
 Knows = Callable[[str], bool]
 

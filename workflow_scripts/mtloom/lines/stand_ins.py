@@ -28,8 +28,20 @@ def showings(
 ) -> Iterator[Showing]:
     """Of the sentence from `start` to `end`, which holds `spans`."""
     if not any(map(_LETTER.search, _between(line, start, end, spans))):
-        yield Showing("", [], guarded, before=line[start:end])
-        return
+        return iter([Showing("", (), guarded, before=line[start:end])])
+    if not spans:
+        return iter([Showing(line[start:end], (), guarded)])
+    return _with_spans(line, start, end, spans, guarded, copies)
+
+
+def _with_spans(
+    line: str,
+    start: int,
+    end: int,
+    spans: Sequence[Span],
+    guarded: Mapping[str, str],
+    copies: Knows,
+) -> Iterator[Showing]:
     first, last, spans = _without_edges(line, start, end, spans)
     edges = line[start:first], line[last:end]
     if all(span.kind in _OFTEN_COPIED for span in spans):
