@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from mtloom.training.device import Device
 
 CHUNKS_WORTH_WORKERS = 4
-CHUNKS_AT_ONCE = 8
+CHUNKS_AT_ONCE = 4  # A waiting line takes about 1.5 kB.
 
 
 class Likelihood(NamedTuple):
