@@ -61,7 +61,8 @@ def test_its_model_folders_give_the_same_output(released, mtloom):
             input=given.encode(),
             env=released.old_code,
         )
-        assert old and mtloom(*arguments, stdin=given).stdout == old.decode()
+        as_then = ["--no-split", "--no-protect"] if command == ["translate"] else []
+        assert old and mtloom(*arguments, *as_then, stdin=given).stdout == old.decode()
 
 
 def test_keeping_its_work_trains_only_the_corrected_rows(upgraded, mtloom):
