@@ -15,7 +15,7 @@ FORMAT = 2
 MANIFEST = "model.json"
 # The `engine` of a translation folder that holds a fine-tuned pretrained model.
 TRANSFORMERS: Final = "transformers"
-Kind = Literal["translation", "estimation", "encoder"]
+Kind = Literal["translation", "estimation", "encoder", "CTranslate2"]
 
 
 def write_manifest(folder: Path, kind: Kind, **content: Any) -> None:

@@ -41,6 +41,7 @@ def rate_by_models(
             scored = [x.score(sources, targets) for x in there]
             scored += [x.score(targets, sources) for x in back]
             by_piece = np.array([[x.log_probability / x.length for x in own] for own in scored])
+            by_piece = np.nan_to_num(by_piece, neginf=-1e9)  # a pair that is too long
             return by_piece.mean(0) - np.ptp(by_piece, axis=0)
 
         return rate
@@ -53,9 +54,11 @@ def rate_by_judge(
     *, judge: Path, pairs: Path, precision: Precision, ratings: Path, job: Job
 ) -> None:
     def start() -> Rater:
-        from mtloom.selection.reranking import open_judge
+        from mtloom.qe.quality_estimator import QualityEstimator
+        from mtloom.training.device import job_device
 
-        return open_judge(judge, job, precision)
+        place = str(job_device(job, precision).place)
+        return QualityEstimator(judge, device=place, precision=precision).goodness
 
     _rate_once(pairs, start, [digest_path(judge), precision], ratings, job)
 

@@ -28,7 +28,7 @@ ENGINE_STEPS = {
 
 
 def engine_step(engine: Translating) -> str:
-    return "selection.reranking:translate_text" if engine.judge else ENGINE_STEPS[engine.engine]
+    return "qe.judging:translate_text" if engine.judge else ENGINE_STEPS[engine.engine]
 
 
 def engine_inputs(engine: Translating) -> dict[str, str | None]:
