@@ -58,6 +58,7 @@ rule predict_qe:
     output:
         predictions=predictions_of(QE_ROW),
         tags=MARKED,
+        problems=PROBLEMS,
     log:
         "logs/predict_qe/{src}_{tgt}.{system}.{split}.log",
     wildcard_constraints:

@@ -34,6 +34,8 @@ class Scored:
     doubts: list[np.ndarray]
     problems: list[str | None]
     """Each row's gross error."""
+    unguarded: np.ndarray
+    """The scores before gross errors moved them."""
 
 
 class Scorer:
@@ -88,9 +90,10 @@ class Scorer:
         if self.is_stacked:
             low, high = sorted((self.guard.best, self.guard.worst))
             scores = scores.clip(low, high)
+        unguarded = scores.copy()
         if guarded:
             problems = self._guard(texts, scores, judged.gross)
-        return Scored(scores, judged.scores, judged.doubts, problems)
+        return Scored(scores, judged.scores, judged.doubts, problems, unguarded)
 
     def shares(self) -> np.ndarray:
         """Each member's part of the models' weight [members, 1]."""
@@ -137,6 +140,7 @@ def predict(
     precision: Precision,
     predictions: Path,
     tags: Path,
+    problems: Path,
     job: Job,
 ) -> None:
     """On dev, a bagged row has its `plan`, and a row that was chosen there its `cross_validated`.
@@ -148,11 +152,13 @@ def predict(
     scored = scorer.score(
         texts,
         {name: [record["features"][name] for record in records] for name in scorer.features},
-        guarded=bool(scorer.committee.joint),
+        guarded=True,
         folds=read_json(plan)["dev_folds"] if plan else None,
         instead=np.array(read_scores(cross_validated)) if cross_validated else None,
     )
-    write_lines(predictions, (f"{score:.6f}" for score in scored.scores))
+    scores = scored.scores if scorer.committee.joint else scored.unguarded
+    write_lines(predictions, (f"{score:.6f}" for score in scores))
+    write_lines(problems, (problem or "" for problem in scored.problems))
     cut = 1 if scorer.cut is None else scorer.cut
     marked = zip(texts["mt"], scored.doubts, strict=True)
     write_lines(tags, (" ".join(tags_of(text, doubts, cut)) for text, doubts in marked))

@@ -44,11 +44,13 @@ class Axis:
 class Series:
     name: str
     points: Sequence[Point]
+    chosen: Point | None = None
+    start: Point | None = None
 
 
 @dataclass(frozen=True)
 class Chart:
-    """Series of one name share a colour. A scatter chart has the same scale on both axes."""
+    """Series of one name share a style. A scatter chart has the same scale on both axes."""
 
     title: str
     x_label: str
@@ -69,15 +71,15 @@ class Chart:
     @cached_property
     def x(self) -> Axis:
         values = self._values(0, 1) if self.scatter else [0, *self._values(0)]
-        return Axis.over(values, 52, self.width - 16)
+        return Axis.over(values, 58, self.width - 16)
 
     @cached_property
     def y(self) -> Axis:
         values = self._values(0, 1) if self.scatter else self._values(1)
-        return Axis.over(values, self.height - 38, 10)
+        return Axis.over(values, self.height - 40, 10)
 
-    def placed(self, series: Series) -> list[Point]:
-        return [(self.x.place(x), self.y.place(y)) for x, y in series.points]
+    def placed(self, *points: Point) -> list[Point]:
+        return [(self.x.place(x), self.y.place(y)) for x, y in points]
 
     def _values(self, *sides: int) -> list[float]:
         return [point[side] for each in self.series for point in each.points for side in sides]

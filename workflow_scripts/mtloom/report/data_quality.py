@@ -21,7 +21,15 @@ def cleaning(reports: Files) -> Part:
 
 def pseudo_pe_review(reviews: Files) -> Part:
     """`reviews` is keyed by engine."""
-    return Part("Pseudo post-edits", tables=[_review(*each) for each in reviews.items()])
+    text = "A pseudo post-edit is another engine's translation of the source."
+    return Part("Pseudo post-edits", text, [_review(*each) for each in reviews.items()])
+
+
+def leaks(reviews: Files) -> dict[str, float]:
+    """For each suspicious engine, the share of its pseudo post-edits that equal the post-edit."""
+    counts = {engine: read_json(path) for engine, path in reviews.items()}
+    shares = {engine: x["equal_to_post_edit"] / x["rows"] for engine, x in counts.items()}
+    return {engine: x for engine, x in shares.items() if x >= SUSPICIOUS_SHARE}
 
 
 def _review(engine: str, path: Path) -> Table:
@@ -34,9 +42,9 @@ def _review(engine: str, path: Path) -> Table:
     if unusable := counts.get("unusable"):  # version 0.2.0 did not count these
         finding = "Unusable: the engine gave no translation, so these rows have none."
         rows.append(["nothing", share(unusable, counts["rows"]), Cell(finding, strong=True)])
-    caption = f"The pseudo post-edits of {counts['rows']:,} training rows, from `{engine}`"
+    caption = f"The pseudo post-edits of {counts['rows']:,} training rows, from the engine {engine}"
     note = f"Spaces, punctuation and case are ignored. {SUSPICIOUS_SHARE:.0%} is suspicious."
-    return Table(caption, ["Equal to", "Rows", "Finding"], "lrl", rows, note)
+    return Table(caption, ["Equal to", "Rows", "Finding"], "nrp", rows, note)
 
 
 def _dropped(key: str, path: Path) -> Table:
@@ -59,7 +67,7 @@ def _dropped(key: str, path: Path) -> Table:
     return Table(
         f"{name}: kept {report['kept']:,} of {report['read']:,} lines",
         ["Reason", "Dropped", *(f"Example ({lang})" for lang in languages)],
-        "lr" + "l" * len(languages),
+        "nr" + "p" * len(languages),
         rows,
         " ".join(notes),
     )

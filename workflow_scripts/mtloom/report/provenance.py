@@ -39,7 +39,7 @@ def time_spent(state: Path) -> Part:
         "side by side are added up. GPU time is a job's time multiplied by its GPUs."
     )
     header = ["Stage", "Jobs", "Time", "GPU time"]
-    return Part("Time", text, [Table("Hours, minutes and seconds", header, "lrrr", rows)])
+    return Part("Time", text, [Table("Hours, minutes and seconds", header, "nrrr", rows)])
 
 
 def settings_used(settings: Mapping[str, Any]) -> Part:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mtloom.report.document import Cell, Table, share
+from mtloom.report.document import Cell, Part, Table, share
+from mtloom.report.sets import Pair, ScoredSet
 from mtloom.scoring.bootstrap import Floats
-from mtloom.scoring.direction import HIGHER_IS_BETTER, LOWER_IS_BETTER, Records, sign_by_post_edits
+from mtloom.scoring.correlation import pearson
 
 BAD_SHARE = 0.25
 SKIPPED_SHARES = np.arange(1, 10) / 10
@@ -20,10 +21,19 @@ class Route(NamedTuple):
     missed_by_length: float
 
 
-def possible_signs(rows: Records, truth: Records) -> list[int]:
-    """Which end of the labels' scale is good. Only post-edits can tell; without them, both stay."""
-    sign = sign_by_post_edits(rows, truth)
-    return [sign] if sign else [LOWER_IS_BETTER, HIGHER_IS_BETTER]
+def routing(pair: Pair, sets: list[ScoredSet], signs: list[int]) -> Part:
+    """Multiplied by one of `signs`, labels are higher for worse translations."""
+    text = (
+        f"A segment skips the editor if its score from {pair.dev.leader()}, the strongest row on "
+        f"{pair.dev.name}, is as good as a threshold. A bad segment that skips is missed. Skipping "
+        "at random would miss the same share as it skips."
+    )
+    if len(signs) > 1:
+        text += (
+            " No post-edits show which labels are good, so both cases follow: lower is better for "
+            "HTER and MQM penalties, and higher for direct assessments. qe.good_labels chooses."
+        )
+    return Part("Routing", text, [_table(pair, each, sign) for each in sets for sign in signs])
 
 
 def bad_segments(badness: Floats) -> NDArray[np.bool_]:
@@ -32,47 +42,59 @@ def bad_segments(badness: Floats) -> NDArray[np.bool_]:
     return (badness >= cut) & (badness > badness.min())
 
 
-def routes(predicted: Floats, bad: NDArray[np.bool_], lengths: Floats) -> list[Route]:
+def thresholds(predicted: Floats) -> list[float]:
+    """The deciles as they are printed, so that applying one gives the table's counts."""
+    return sorted({float(f"{x:.4g}") for x in np.quantile(predicted, SKIPPED_SHARES)})
+
+
+def route(threshold: float, predicted: Floats, bad: NDArray[np.bool_], lengths: Floats) -> Route:
     """A segment skips the editor if its predicted badness is at most the threshold."""
+    skips = predicted <= threshold
     # Among sources of one length the baseline picks blindly, so it misses their mean.
     _, group, sizes = np.unique(lengths, return_inverse=True, return_counts=True)
-    shortest = np.cumsum([0, *sizes])
-    bad_among_shortest = np.cumsum([0, *np.bincount(group, weights=bad)])
-    found: dict[int, Route] = {}
-    for quantile in np.quantile(predicted, SKIPPED_SHARES):
-        threshold = float(f"{quantile:.4g}")  # as printed, so that applying it gives these counts
-        skips = predicted <= threshold
-        count = int(skips.sum())
-        by_length = float(np.interp(count, shortest, bad_among_shortest))
-        found.setdefault(count, Route(threshold, count, int(bad[skips].sum()), by_length))
-    return list(found.values())
+    shortest, bad_among_them = (np.cumsum([0, *x]) for x in (sizes, np.bincount(group, bad)))
+    by_length = float(np.interp(skips.sum(), shortest, bad_among_them))
+    return Route(threshold, int(skips.sum()), int(bad[skips].sum()), by_length)
 
 
-def routing_table(
-    caption: str, predicted: Floats, labels: Floats, lengths: Floats, length_trend: float, sign: int
-) -> Table:
-    """`length_trend` is the correlation of length and label on dev, which steers the baseline."""
-    longer_is_better = sign * length_trend < 0
-    bad = bad_segments(sign * labels)
+def _table(pair: Pair, scored: ScoredSet, sign: int) -> Table:
+    dev, system, labels = pair.dev, pair.dev.leader(), scored.labels
+    longer_is_better = sign * pearson(_lengths(dev), dev.labels) < 0
+    lengths = -_lengths(scored) if longer_is_better else _lengths(scored)
+    predicted, bad = sign * scored.predicted(system), bad_segments(sign * labels)
+    routes = [route(x, predicted, bad, lengths) for x in thresholds(sign * dev.predicted(system))]
+
     total = int(bad.sum())
     good_end, skip_when, bad_when = ("lower", "≤", "≥") if sign > 0 else ("higher", "≥", "≤")
     rows: list[list[Cell | str]] = [
         [
-            f"{skip_when} {sign * route.threshold:zg}",
-            share(route.skipped, len(labels)),
-            share(route.missed, total),
-            share(route.missed_by_length, total),
+            f"{skip_when} {sign * each.threshold:zg}",
+            share(each.skipped, len(labels)),
+            share(each.missed, total),
+            share(each.missed_by_length, total),
         ]
-        for route in routes(sign * predicted, bad, -lengths if longer_is_better else lengths)
+        for each in routes
     ]
     note = "All labels are equal, so no segment is bad."
     if total:
         cut = sign * (sign * labels[bad]).min()
         note = (
-            f"Bad means a label {bad_when} {cut:zg}: {total:,} of {len(labels):,} segments. "
-            "Length alone skips equally many, from the end that is better on dev: the "
-            f"{'longest' if longer_is_better else 'shortest'} sources."
+            f"The thresholds let 10%, 20% and so on of {dev.name} skip. Bad segments are the worst "
+            f"quarter, with a label {bad_when} {cut:z.4g}: {total:,} of {len(labels):,}. Length "
+            f"alone skips equally many: the {'longest' if longer_is_better else 'shortest'} "
+            f"sources, which are better on {dev.name}."
         )
-    header = ["Predicted score", "Skip the editor", "Bad ones missed", "Missed by length alone"]
-    caption = f"{caption}, where {good_end} labels are better"
-    return Table(caption, header, "lrrr", rows, note, exported=True)
+    is_own = ["The thresholds come from this same set. Check them on other data."] * (scored is dev)
+    return Table(
+        f"Routing {pair.name} {scored.name} by {system}, where {good_end} labels are better",
+        ["Predicted score", "Skip the editor", "Bad ones missed", "Missed by length alone"],
+        "lrrr",
+        rows,
+        note,
+        ("routing", pair.name, scored.name, good_end),
+        pair.warnings([system]) + is_own,
+    )
+
+
+def _lengths(scored: ScoredSet) -> Floats:
+    return np.array([len("".join(x["src"].split())) for x in scored.segments], dtype=np.float64)

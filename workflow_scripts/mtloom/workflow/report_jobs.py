@@ -1,22 +1,23 @@
 """What the report reads: the rows that exist or are asked for, and the files behind them."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from mtloom.corpus.names import set_kind
 from mtloom.errors import UserError
 from mtloom.recipes import paths
 from mtloom.recipes.book import MONO, REAL
 from mtloom.recipes.graph import TASKS
-from mtloom.recipes.nmt_graph import NmtGraph
-from mtloom.recipes.nmt_nodes import Averaged, Model, Trained
 from mtloom.recipes.nodes import PairGraph
 from mtloom.recipes.qe_graph import QeGraph
-from mtloom.recipes.qe_nodes import Adaptation, Run
 from mtloom.recipes.supply import find
 from mtloom.steps.state import STATE
 from mtloom.workflow.refusal import refusing
+from mtloom.workflow.report_curves import curves_behind, models_behind
 from mtloom.workflow.steps import Wildcards
 from mtloom.workflow.tables import RESULT, Tables, table_of
 
@@ -25,6 +26,7 @@ TEMPLATES = Path(__file__).parents[1] / "report/templates"
 UNSHOWN = {"compute", "keep_after_code_change", "mlqe_pe_url", "submission", "url", "key_variable"}
 UNSHOWN |= {"concurrency", "timeout_seconds", "retries", "unusable_share"}
 MAY_BE_PATHS = {"data", "encoder", "model", "from", "predictions"}
+SHOWN_ELSEWHERE = {"baseline", "seeds", "published", "table", "pairs"}
 
 Inputs = Iterator[tuple[str, str]]
 
@@ -48,19 +50,19 @@ class ReportJob:
             with refusing():
                 pair.row(row)
             inputs.update(_scored_sets(pair, row))
-            if isinstance(pair, QeGraph):
-                inputs.update(self._behind_qe(pair, row))
-            elif isinstance(pair, NmtGraph):
-                for model in (x for members in pair.row(row).runs for x in members.scored):
-                    inputs.update(_behind_model(pair, model, _key(pair)))
+            inputs.update(_checks_of_data(pair, row))
+            inputs |= {f"curves/{_key(pair)}/{x}": x for x in curves_behind(pair, row)}
         return inputs | {"also": [pair.at(RESULT, system=row) for pair, row in rows]}
 
     def templates(self, w: Wildcards) -> list[str]:
         return sorted(map(str, TEMPLATES.iterdir()))
 
     def settings(self, w: Wildcards) -> dict[str, Any]:
+        rows = list(self._rows(w))
+        lines = ((pair, *each) for pair, row in rows for each in curves_behind(pair, row).items())
         return {
-            "rows": {f"{_key(pair)}/{row}": _facts(pair, row) for pair, row in self._rows(w)},
+            "rows": {f"{_key(pair)}/{row}": self._facts(pair, row) for pair, row in rows},
+            "lines": {f"{_key(pair)}/{path}": asdict(line) for pair, path, line in lines},
             "synthetic": self.data.name == "sample",
             "settings": self._shown(self.graph.settings.model_dump(mode="json")),
             "state": STATE,
@@ -76,26 +78,26 @@ class ReportJob:
                 if table_of(pair) in wanted or self.tables.is_built(pair, row):
                     yield pair, row
 
-    def _behind_qe(self, pair: QeGraph, row: str) -> Inputs:
-        curves = f"curves/{_key(pair)}"
-        own = pair.row(row)
-        runs = [run for each in (own, *(own.beside or ())) for runs in each.runs for run in runs]
-        for run in runs:
-            if isinstance(run.parent, Run):
-                runs.append(run.parent)
-            kind, origin = run.base.kind, run.base.origin
-            series = f"{run.system.partition('.')[0]}/{run.system}.{run.fold}.{run.repeat}"
-            yield f"{curves}/{kind}/{series}", pair.at(paths.QE_CURVE, **run.wildcards)
-            if isinstance(origin, Adaptation):
-                name = Path(run.base.path).name
-                yield (
-                    f"{curves}/xlmr/masked LM/{name}",
-                    pair.at(paths.ADAPTATION_CURVE, adapted=name),
-                )
-            elif origin:
-                yield from _behind_model(pair.nmt(), origin, _key(pair))
-        for review in pair.reviews(row):
-            yield f"reviews/{pair.src}_{pair.tgt}/{pair.row(row).engine}", review
+    def _facts(self, pair: PairGraph[Any], name: str) -> dict[str, Any]:
+        row = pair.row(name)
+        return {
+            "about": self._about(pair, name),
+            "baseline": pair.baseline(name),
+            "published": row.definition.keys.published.get(f"{pair.src}-{pair.tgt}", ""),
+            "paper": row.definition.paper or "As the settings give it",
+            "bagged": getattr(row, "bagged", False),
+            "engine": getattr(row, "engine", None),
+        }
+
+    def _about(self, pair: PairGraph[Any], name: str) -> str:
+        """Its description, and the keys by which the user made or changed it."""
+        given = getattr(self.graph.settings, pair.task).rows.get(name) or {}
+        about = pair.row(name).definition.keys.about
+        keys = self._shown({key: x for key, x in given.items() if key not in SHOWN_ELSEWHERE})
+        if "about" in given or not keys:
+            return about
+        text = yaml.safe_dump(keys, default_flow_style=True, allow_unicode=True, sort_keys=False)
+        return f"{about} Your keys: {' '.join(text.split())}".lstrip()
 
     def _shown(self, value: Any, key: str = "") -> Any:
         """A report gets passed around, so a folder goes by its last name. Hub names stay whole."""
@@ -113,17 +115,6 @@ def _key(pair: PairGraph[Any]) -> str:
     return f"{pair.task}/{pair.src}_{pair.tgt}"
 
 
-def _facts(pair: PairGraph[Any], name: str) -> dict[str, Any]:
-    row = pair.row(name)
-    return {
-        "about": row.definition.keys.about,
-        "baseline": pair.baseline(name),
-        "published": row.definition.keys.published.get(f"{pair.src}-{pair.tgt}", ""),
-        "paper": row.definition.paper or "As the settings give it",
-        "bagged": getattr(row, "bagged", False),
-    }
-
-
 def _scored_sets(pair: PairGraph[Any], row: str) -> Inputs:
     sources, truths = paths.TEXT_SET + "/source.txt", paths.TEXT_SET + "/references.jsonl"
     if pair.task == "qe":
@@ -137,24 +128,20 @@ def _scored_sets(pair: PairGraph[Any], row: str) -> Inputs:
         )
         yield f"sources/{key}", pair.at(sources, split=split)
         yield f"truths/{key}", pair.at(truths, split=split)
+        if pair.task == "qe" and pair.row(row).runs:
+            yield f"problems/{key}/{row}", pair.at(paths.PROBLEMS, system=row, split=split)
 
 
-def _behind_model(pair: NmtGraph, model: Model | None, chapter: str) -> Inputs:
-    """The cleaning of its text, the curves of the models that it learns from, and then its own."""
-    model = model.of if isinstance(model, Averaged) else model
-    if not isinstance(model, Trained):
-        return
-    yield from _behind_model(pair, model.parent, chapter)
+def _checks_of_data(pair: PairGraph[Any], row: str) -> Inputs:
+    """The review of its pseudo post-edits, and the cleaning of its translation models' text."""
+    if isinstance(pair, QeGraph):
+        for review in pair.reviews(row):
+            yield f"reviews/{_key(pair)}/{pair.row(row).engine}", review
     cleaning = f"cleaning/{pair.src}_{pair.tgt}"
-    for corpus in model.corpora:
+    languages = {"source": pair.src, "target": pair.tgt}
+    for corpus in (x for model in models_behind(pair, row) for x in model.corpora):
         for side, text in corpus.texts.items():
             if text == MONO:
-                yield (
-                    f"{cleaning}/mono.{pair.languages[side]}",
-                    pair.at(paths.MONO_CLEANING, side=side),
-                )
+                yield f"{cleaning}/mono.{languages[side]}", pair.at(paths.MONO_CLEANING, side=side)
             elif text == REAL or set_kind(text):
                 yield f"{cleaning}/{text}", pair.at(paths.CLEANING, text=text)
-        for teacher in corpus.teachers:
-            yield from _behind_model(pair, teacher, chapter)
-    yield f"curves/{chapter}/{model.row}/{model.name}/0", pair.at(paths.NMT_CURVE, name=model.name)

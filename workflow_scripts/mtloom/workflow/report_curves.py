@@ -1,0 +1,78 @@
+"""The trainings behind a row, and where the report draws each one's curve."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mtloom.recipes import paths
+from mtloom.recipes.nmt_graph import NmtGraph
+from mtloom.recipes.nmt_nodes import Averaged, Model, Trained
+from mtloom.recipes.nodes import PairGraph
+from mtloom.recipes.qe_graph import QeGraph
+from mtloom.recipes.qe_nodes import Adaptation, Run
+from mtloom.report.curves import Line
+
+
+def curves_behind(pair: PairGraph[Any], row: str) -> dict[str, Line]:
+    """By the path of each run's curve."""
+    lines = {}
+    for model in models_behind(pair, row):
+        nmt = pair.nmt() if isinstance(pair, QeGraph) else pair
+        lines[_nmt_curve(pair, model)] = _nmt_line(nmt, model)
+    for run in _qe_runs(pair, row):
+        if isinstance(run.base.origin, Adaptation):
+            name = Path(run.base.path).name
+            lines[pair.at(paths.ADAPTATION_CURVE, adapted=name)] = Line("XLM-R", name)
+        parent = _qe_curve(pair, run.parent) if isinstance(run.parent, Run) else None
+        name = run.system.partition(".")[0]
+        lines[_qe_curve(pair, run)] = Line(f"{run.base.kind} models", name, parent)
+    return lines
+
+
+def models_behind(pair: PairGraph[Any], row: str) -> Iterator[Trained]:
+    """The translation models, each after those that it learns from."""
+    if isinstance(pair, NmtGraph):
+        models = [model for members in pair.row(row).runs for model in members.scored]
+    else:
+        models = [x for run in _qe_runs(pair, row) if isinstance(x := run.base.origin, Model)]
+    for model in models:
+        yield from _ancestry(model)
+
+
+def _ancestry(model: Model | None) -> Iterator[Trained]:
+    model = model.of if isinstance(model, Averaged) else model
+    if isinstance(model, Trained):
+        for earlier in (model.parent, *(x for corpus in model.corpora for x in corpus.teachers)):
+            yield from _ancestry(earlier)
+        yield model
+
+
+def _qe_runs(pair: PairGraph[Any], row: str) -> list[Run]:
+    if not isinstance(pair, QeGraph):
+        return []
+    own = pair.row(row)
+    runs = [run for each in (own, *(own.beside or ())) for runs in each.runs for run in runs]
+    for run in runs:
+        if isinstance(run.parent, Run):
+            runs.append(run.parent)
+    return runs
+
+
+def _nmt_line(pair: PairGraph[Any], model: Trained) -> Line:
+    """Of several members, the name says which one the row's score is of."""
+    members, name = pair.row(model.row).runs[0], re.sub(r"\.(row|run\d+|last)\b", "", model.name)
+    if len(members.models) > 1:
+        is_row = name.endswith("-1") and model.row in pair.scored_rows() and not members.together
+        name += " (the row)" if is_row else " (a member)"
+    chart = model.row + (f" ({pair.tgt}-{pair.src})" if model.reverse else "")
+    parent = _nmt_curve(pair, model.parent) if isinstance(model.parent, Trained) else None
+    return Line(chart, name, parent)
+
+
+def _nmt_curve(pair: PairGraph[Any], model: Trained) -> str:
+    return pair.at(paths.NMT_CURVE, name=model.name)
+
+
+def _qe_curve(pair: PairGraph[Any], run: Run) -> str:
+    return pair.at(paths.QE_CURVE, **run.wildcards)
