@@ -62,7 +62,7 @@ class Chart:
 
     @property
     def height(self) -> int:
-        return 264 if self.scatter else 200
+        return 276 if self.scatter else 210
 
     @property
     def names(self) -> list[str]:
@@ -71,12 +71,12 @@ class Chart:
     @cached_property
     def x(self) -> Axis:
         values = self._values(0, 1) if self.scatter else [0, *self._values(0)]
-        return Axis.over(values, 58, self.width - 16)
+        return Axis.over(values, 54, self.width - 16)
 
     @cached_property
     def y(self) -> Axis:
         values = self._values(0, 1) if self.scatter else self._values(1)
-        return Axis.over(values, self.height - 40, 10)
+        return Axis.over(values, self.height - 40, 26)
 
     def placed(self, *points: Point) -> list[Point]:
         return [(self.x.place(x), self.y.place(y)) for x, y in points]

@@ -62,12 +62,12 @@ def _table(pair: Pair, scored: ScoredSet) -> Table:
     notes.append("In brackets: the 95% bootstrap interval.")
 
     if any(own.runs for own in scores.values()):
-        columns.append(("Seeds", "l", [_seeds(own) for own in scores.values()]))
+        columns.append(("Seeds", "r", [_seeds(own) for own in scores.values()]))
         notes.append("With several seeds, a score is their mean; s.d. is their standard deviation.")
     if pair.task == "nmt" and (numbers := _changed_numbers(scored)):
         columns.append(("Changed numbers", "r", numbers[0]))
         notes.append(numbers[1])
-    if any(pair.rows[system].baseline for system in scores):
+    if any(pair.rows[system].baseline in scores for system in scores):
         gains = (_gain(own, pair.rows[system].baseline, scores) for system, own in scores.items())
         cells = map(list, zip(*gains, strict=True))
         columns += zip(("Compared with", "Gain", "p"), "nlr", cells, strict=True)

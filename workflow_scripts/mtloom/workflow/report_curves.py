@@ -61,10 +61,11 @@ def _qe_runs(pair: PairGraph[Any], row: str) -> list[Run]:
 
 def _nmt_line(pair: PairGraph[Any], model: Trained) -> Line:
     """Of several members, the name says which one the row's score is of."""
-    members, name = pair.row(model.row).runs[0], re.sub(r"\.(row|run\d+|last)\b", "", model.name)
+    members, name = pair.row(model.row).runs[0], model.row
     if len(members.models) > 1:
-        is_row = name.endswith("-1") and model.row in pair.scored_rows() and not members.together
-        name += " (the row)" if is_row else " (a member)"
+        number = re.findall(r"-(\d+)", model.name)[-1]
+        is_row = number == "1" and model.row in pair.scored_rows() and not members.together
+        name += f"-{number} ({'the row' if is_row else 'a member'})"
     chart = model.row + (f" ({pair.tgt}-{pair.src})" if model.reverse else "")
     parent = _nmt_curve(pair, model.parent) if isinstance(model.parent, Trained) else None
     return Line(chart, name, parent)

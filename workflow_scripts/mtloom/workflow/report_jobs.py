@@ -97,7 +97,7 @@ class ReportJob:
         if "about" in given or not keys:
             return about
         text = yaml.safe_dump(keys, default_flow_style=True, allow_unicode=True, sort_keys=False)
-        return f"{about} Your keys: {' '.join(text.split())}".lstrip()
+        return f"{about} Keys: {' '.join(text.split())}".lstrip()
 
     def _shown(self, value: Any, key: str = "") -> Any:
         """A report gets passed around, so a folder goes by its last name. Hub names stay whole."""
