@@ -138,7 +138,7 @@ def test_hugging_face_records(units):
         ("test.tsv", "en\tde\tde\nSnow\tSchnee\tFirn\n", "two columns could be `target`"),
         ("train.csv", "en,de\nTea, please,Tee\n", "line 2: 3 cells"),
         ("test.jsonl", '{"en": "Snow", "refs": ["Schnee", "Firn"]}', "holds lists"),
-        ("test.jsonl", '{"en": "Snow"}\n[1]', "line 2: .* not one whole JSON object"),
+        ("test.jsonl", '{"en": "Snow"}\n[1]', "line 2: .* not one complete JSON object"),
         ("test.jsonl", '{"en": "\\ud800"}', "half a character"),
         ("test.jsonl", '{"en": "a"}\n' * 1100 + '{"en": "a", "de": "b"}', "line 1101: .* de side"),
         ("test.tsv", "Snow\tSch\0nee\n", "line 1: this holds a NUL character"),

@@ -1,3 +1,4 @@
+import re
 from itertools import permutations
 
 import numpy as np
@@ -5,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtloom.report.routing import bad_segments, possible_signs, routes, routing_table
+from mtloom.files import write_lines, write_records
+from mtloom.report.routing import bad_segments, route
 
 
 @pytest.mark.parametrize(
@@ -26,39 +28,50 @@ def test_bad_is_the_worst_quarter_with_ties_but_never_the_best_label(badness, ba
 )
 def test_routes_equal_counting_over_every_order_of_equal_lengths(segments):
     orders = [sorted(order, key=lambda x: x[2]) for order in permutations(segments)]
-    for route in routes(*map(np.array, zip(*segments, strict=True))):
-        skipped = [bad for score, bad, _ in segments if score <= route.threshold]
-        assert (route.skipped, route.missed) == (len(skipped), sum(skipped))
+    for threshold in (-10, *(score for score, _, _ in segments)):
+        found = route(threshold, *map(np.array, zip(*segments, strict=True)))
+        skipped = [bad for score, bad, _ in segments if score <= threshold]
+        assert (found.skipped, found.missed) == (len(skipped), sum(skipped))
         missed = [sum(bad for _, bad, _ in order[: len(skipped)]) for order in orders]
-        assert route.missed_by_length == pytest.approx(np.mean(missed))
+        assert found.missed_by_length == pytest.approx(np.mean(missed))
+
+
+def lines_of(report):
+    return re.findall(r"\| [≤≥] (\S+) \| (.*?) \| (.*?) \| (.*?) \|", report.build().markdown)
+
+
+def rewrite(report, split, labels, predicted, lengths):
+    key = f"qe/en_zh/{split}"
+    write_records(report.path("sources", key), ({"src": "x" * n, "mt": ""} for n in lengths))
+    write_records(report.path("truths", key), ({"label": float(x)} for x in labels))
+    write_lines(report.path("predictions", f"{key}/xlmr"), map(str, predicted))
+
+
+def test_thresholds_come_from_dev_and_counts_from_the_test_set(report):
+    report.good_labels = "low"
+    rewrite(report, "dev", range(11), range(11), range(11))
+    assert "from this same set" in report.build().markdown
+    rewrite(report, "test", range(4), [4.5, 5.5, 6.5, 20], range(4))
+    thresholds, skipped, *_ = zip(*lines_of(report), strict=True)
+    assert "".join(thresholds) == "123456789" and "from this same set" not in report.markdown
+    assert "".join(cell[-2] for cell in skipped) == "000012333"
 
 
 @pytest.mark.parametrize(("trend", "end"), [(1, "shortest"), (-1, "longest")])
-def test_the_length_baseline_skips_the_end_that_is_better_on_dev(trend, end):
-    labels = np.arange(40.0)
-    table = routing_table("", labels, labels, 50 + trend * labels, trend, 1)
-    assert [row[3] for row in table.rows] == [row[2] for row in table.rows]
-    assert end in table.note
+def test_the_length_baseline_skips_the_end_that_is_better_on_dev(report, trend, end):
+    report.good_labels = "low"
+    rewrite(report, "dev", range(40), range(40), 50 + trend * np.arange(40))
+    _, _, missed, by_length = zip(*lines_of(report), strict=True)
+    assert missed == by_length and end in report.markdown
 
 
-def test_a_mirrored_scale_routes_alike():
+def test_a_mirrored_scale_routes_alike(report):
     labels, noise, lengths = np.random.default_rng(1).random((3, 80))
-    lower = routing_table("", labels + noise, labels, lengths, 0.5, 1)
-    higher = routing_table("", -labels - noise, -labels, lengths, -0.5, -1)
-    assert [row[1:] for row in lower.rows] == [row[1:] for row in higher.rows]
-    assert [row[0].replace("≤ ", "≥ -") for row in lower.rows] == [row[0] for row in higher.rows]
-    assert "label ≥ 0." in lower.note and "label ≤ -0." in higher.note
-
-
-@pytest.mark.parametrize(
-    ("label", "signs"),
-    [(lambda n: n % 10 / 10, [1]), (lambda n: 100 - n % 10, [-1]), (lambda n: n // 10, [1, -1])],
-)
-def test_post_edits_show_which_end_of_the_scale_is_good(label, signs):
-    rows = [{"mt": "x" * (n % 10) + "abcdefghij"[n % 10 :]} for n in range(40)]
-    assert (
-        possible_signs(rows, [{"pe": "abcdefghij", "label": label(n)} for n in range(40)]) == signs
-    )
+    found = []
+    for report.good_labels, sign in (("low", 1), ("high", -1)):
+        rewrite(report, "dev", sign * labels, sign * (labels + noise), (9 * lengths).astype(int))
+        found.append([(sign * float(threshold), *rest) for threshold, *rest in lines_of(report)])
+    assert found[0] == found[1] and len(found[0]) == 9 and "label ≤ -0." in report.markdown
 
 
 def test_without_post_edits_both_readings_are_shown(report):

@@ -67,6 +67,24 @@ def test_settings_hold_no_address_or_path(experiment):
     assert shown["qe"]["pseudo_pe"]["model"] == "maker/model"
 
 
+def test_a_users_row_is_described_by_its_keys_unless_it_has_a_description(experiment):
+    experiment.set({"nmt.rows.bpe": {"like": "dynconv", "units": "bpe", "seeds": 2}})
+    experiment.set({"nmt.rows.own": {"like": "bpe", "merges": 9, "about": "Mine."}})
+    experiment.set({"nmt.rows.llm": {"engine": "http", "model": "m", "url": "http://127.0.0.1"}})
+    rows = plan_of(experiment).settings(None)["rows"]
+    assert [rows[f"nmt/ug_zh/{name}"]["about"] for name in ("bpe", "own", "llm")] == [
+        "Keys: {like: dynconv, units: bpe}",
+        "Mine.",
+        "Keys: {engine: http, model: m}",
+    ]
+
+
+def test_curves_say_which_member_is_the_row_and_where_each_starts(experiment):
+    lines = plan_of(experiment).settings(None)["lines"]
+    starts = {x["name"]: Path(x["parent"]).stem for x in lines.values() if x["chart"] == "ft"}
+    assert starts == {"ft-1 (the row)": "ft_kd-1", "ft-2 (a member)": "ft_kd-2"}
+
+
 def test_with_no_row_it_says_so(experiment):
     run = experiment.run(REPORT, check=False)
     assert run.status and "nothing to report" in run.output and not run.rules
@@ -92,6 +110,8 @@ def test_it_is_rebuilt_only_when_a_row_is_added_or_changes(experiment):
         outputs = f"results/qe_en_zh_{system}.tsv", f"work/qe/en_zh/scores/{system}.json"
         score_qe(system, files, rows, truths, 1, *map(Path, outputs))
         write_json(Path(f"work/qe/en_zh/curves/{system}.xlmr.0.0.json"), {})
+        for split in splits:
+            write_lines(Path(f"work/qe/en_zh/problems/{system}.{split}.txt"), [""] * 3)
 
     def run():
         return experiment.run(REPORT, "--allowed-rules", "write_report").rules

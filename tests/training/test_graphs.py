@@ -108,4 +108,4 @@ def test_after_a_graph_fails_the_same_updates_are_made_plainly(
     with caplog.at_level("INFO", "mtloom"):
         found = run_training(tmp_path / "failing", call)
     torch.testing.assert_close(found, expected, atol=0, rtol=0)
-    assert caplog.text.count("going on without CUDA graphs") == 1
+    assert caplog.text.count("continuing without CUDA graphs") == 1

@@ -100,7 +100,7 @@ def is_as_expected(experiment, target):
 def test_training_goes_on_from_its_last_whole_save(uninterrupted, crash, fault, saved):
     failed = crash(fault, MODEL)
     if fault == "full disk":
-        assert re.search("File too large.*it will go on.$", failed.output.splitlines()[-1])
+        assert re.search("File too large.*it will continue.$", failed.output.splitlines()[-1])
     assert uninterrupted.run(MODEL).trained == {"train_nmt/ug_zh.transformer": 12 - saved}
     assert is_as_expected(uninterrupted, MODEL)
     assert not list(uninterrupted.folder.rglob("*.partial"))

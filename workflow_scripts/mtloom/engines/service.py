@@ -103,8 +103,8 @@ class Service:
             return None
         return UserError(
             f"{self.url} gave no usable translation for {unusable} of {settled} sentences, so no "
-            f"more are asked. The last got {last}. Mend the service or name another "
-            "`model`, or raise `unusable_share` to go on without them. "
+            f"more are asked. The last got {last}. Fix the service or name another "
+            "`model`, or raise `unusable_share` to continue without them. "
             "What it has translated is kept."
         )
 

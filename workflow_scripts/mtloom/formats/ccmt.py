@@ -60,7 +60,7 @@ def align(
         if len(texts) != expected:
             raise UserError(
                 f"{names}: {_place(docid, key)} of {source} has {len(texts)} references, "
-                f"not {expected}. Add it, or mend the ids."
+                f"not {expected}. Add it, or correct the ids."
             )
         yield text, texts
     if found:

@@ -36,7 +36,7 @@ def _objects(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, s
             cells = None
         if cells is None:
             raise UserError(
-                f"{name}, line {number}: {line[:40]!r} is not one whole JSON object. Put each "
+                f"{name}, line {number}: {line[:40]!r} is not one complete JSON object. Put each "
                 "record on a line of its own, with no brackets or commas around it."
             )
         if "\\u" in line and any(map(_SURROGATE.search, [*cells, *cells.values()])):

@@ -43,7 +43,7 @@ def time_spent(state: Path) -> Part:
 
 
 def settings_used(settings: Mapping[str, Any]) -> Part:
-    text = "Folders go by their last name. Addresses and settings that decide no score are omitted."
+    text = "Only a folder's last name is shown. Addresses and speed settings are left out."
     return Part("Settings", text, facts=list(_groups("", settings)))
 
 
@@ -53,7 +53,7 @@ def versions(state: Path) -> Part:
         found = {x for record in records for x in record.get("versions", [UNRECORDED])}
         facts.append((name, ", ".join(sorted(found, key=str.lower))))
     facts.append(("The figures on this page", ", ".join(versions_of({"sacrebleu", "numpy"}))))
-    return Part("Versions", "Those under which each stage's jobs ran.", facts=facts)
+    return Part("Versions", "The libraries that each stage used.", facts=facts)
 
 
 def _finished_records(state: Path) -> dict[str, list[dict[str, Any]]]:

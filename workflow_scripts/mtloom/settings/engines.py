@@ -19,11 +19,11 @@ class OutsideEngine(Section):
     key_variable: str = Field(default="MTLOOM_API_KEY", pattern=r"^[A-Z][A-Z0-9_]*$")
     """The environment variable that holds the service's key."""
     concurrency: int = Field(default=4, ge=1, le=256)
-    """Requests in flight at once."""
+    """How many requests may be open at one time."""
     timeout_seconds: PositiveFloat = 60
     """How long one request may take."""
     retries: NonNegativeInt = 6
-    """Further tries for a request that fails, stalls or comes back unusable."""
+    """Further tries for a request that fails, takes too long or gets an unusable reply."""
     unusable_share: float = Field(default=0.1, ge=0, le=1)
     """The share of a set that the service may leave without a translation; more stops the run."""
 

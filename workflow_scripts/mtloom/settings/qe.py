@@ -34,7 +34,7 @@ class XlmrSettings(Section):
     layers: PositiveInt | None
     """Use only this many of the lowest layers; null for all."""
     frozen_layers: NonNegativeInt | None
-    """The embeddings and this many layers never train, and run once a text; null trains all."""
+    """The embeddings and this many layers never train, and run once per text; null trains all."""
     adaptation: QeTraining
     """Masked-LM training on the training sources and translations."""
     fine_tuning: QeTraining
@@ -102,7 +102,7 @@ class Qe(Section):
     hter_unit: Literal["auto", "word", "char"]
     """The unit of computed labels. `auto` is `word` if the language has spaces, else `char`."""
     good_labels: GoodLabels = "auto"
-    """Which end of the labels' scale is good. `auto` goes by post-edits, or by the distribution."""
+    """Which end of the labels' scale is good. `auto` uses post-edits, or the distribution."""
     folds: int = Field(ge=2)
     """Parts of train + dev for bagging. The ensemble has this many runs of each predictor."""
     keep_shared_sources: bool = False

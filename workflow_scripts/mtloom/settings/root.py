@@ -44,7 +44,7 @@ without a header, it is a column's number, from 1."""
     label: Names = ()
     """The label, such as `mean` in a table that also has `z_mean`."""
     group: Names = ()
-    """What keeps rows together, such as a document's id."""
+    """Rows with the same value stay together, such as a document's id."""
 
 
 class Settings(Section):
@@ -53,17 +53,17 @@ class Settings(Section):
     preset: Literal["sample", "small", "paper"]
     """The sizes. Unset, it is `sample` for the sample data and `paper` for any other."""
     seed: int = Field(ge=0, lt=2**32)
-    """The one integer behind all randomness."""
+    """All random choices come from this number."""
     encoding: str
     """The encoding of the data folder's text."""
     columns: Columns = Columns()
-    """Which columns of the data folder's tables to read, where they are not found unaided."""
+    """Which columns of the data folder's tables to read, if mtloom does not find them."""
     precision: Precision
     """`auto` is the half precision that the hardware has natively, else `fp32`."""
     keep_after_code_change: bool
     """Keep results that other code made, for an upgrade in the middle of a campaign."""
     mlqe_pe_url: str | None
-    """A mirror for `mlqe-pe` or `wmt20-qe`, as an address or a folder; null is the makers'."""
+    """A mirror for `mlqe-pe` or `wmt20-qe`, as an address or a folder; null is the original."""
     text: Text
     nmt: Nmt
     qe: Qe

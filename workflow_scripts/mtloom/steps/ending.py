@@ -57,7 +57,7 @@ def noting_ending(outputs: Iterable[str]) -> Iterator[None]:
         yield
         path.unlink(missing_ok=True)
     except (UserError, OSError) as error:
-        remedy = ". Mend that and run the command again: it will go on."
+        remedy = ". Fix that and run the command again: it will continue."
         message = str(error) + (remedy if isinstance(error, OSError) else "")
         with suppress(OSError):  # the error may be a full disk
             mark = CRASHED if isinstance(error, Crash) else b""
@@ -75,7 +75,7 @@ def stop_on_termination() -> None:
 
 def _stop(*_: object) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # SLURM sends it twice
-    raise UserError("Stopped by a signal. Run again to go on.")
+    raise UserError("Stopped by a signal. Run again to continue.")
 
 
 def _restore_signals() -> None:

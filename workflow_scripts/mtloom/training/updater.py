@@ -38,7 +38,7 @@ class Updater:
         if self.gradients.graphs is None:
             return False
         self.gradients.graphs = None
-        log.info("%s: going on without CUDA graphs.", reason)
+        log.info("%s: continuing without CUDA graphs.", reason)
         return True
 
     def _accumulate_in_memory(self, share: list[np.ndarray], seed: int) -> Tensor:
@@ -54,7 +54,7 @@ class Updater:
                         raise
                     self.parts *= 2
                     log.info(
-                        "Memory is short: splitting each batch in %d. Updates stay whole.",
+                        "Memory is short: splitting each batch in %d. The updates are the same.",
                         self.parts,
                     )
             torch.cuda.empty_cache()

@@ -93,7 +93,7 @@ def run_fairseq(
             for number, handler in zip(_STOP_SIGNALS, handlers, strict=True):
                 signal.signal(number, handler)
     if stopped:
-        raise Interrupted("fairseq was stopped. Run again to go on from its last checkpoint.")
+        raise Interrupted("fairseq was stopped. Run again to continue from its last checkpoint.")
     # The caller closes the generator at the last checkpoint, so no other end is a success.
     heading = f"fairseq-train ended early, with status {child.returncode}. Its last lines:"
     raise UserError("\n    ".join([heading, *last_lines]))
