@@ -81,7 +81,8 @@ def test_a_users_row_is_described_by_its_keys_unless_it_has_a_description(experi
 
 def test_curves_say_which_member_is_the_row_and_where_each_starts(experiment):
     lines = plan_of(experiment).settings(None)["lines"]
-    starts = {x["name"]: Path(x["parent"]).stem for x in lines.values() if x["chart"] == "ft"}
+    starts = {x.name: x.parent for x in lines.values() if x.chart == "ft"}
+    assert {f"nmt/ug_zh/{parent}" for parent in starts.values()} <= lines.keys()
     assert starts == {"ft-1 (the row)": "ft_kd-1", "ft-2 (a member)": "ft_kd-2"}
 
 

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from mtloom.files import read_json
 from mtloom.report.charts import Chart, Point, Series
@@ -19,8 +18,7 @@ EXPLANATIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """Where a run's curve is drawn."""
 
     chart: str

@@ -16,8 +16,8 @@ def gross_errors(pair: Pair, sets: list[ScoredSet]) -> list[Part]:
         return []
     text = (
         "Translations that are empty, untranslated, cut off, unrelated or in the wrong language, "
-        "as the models find them. Only a joint model, such as best, finds unrelated ones, and only "
-        "its row gives gross errors a bad score by rule. mtloom estimate does so for every model."
+        "as the models find them. Only a joint model, such as best, finds unrelated ones. Here, "
+        "only such a row forces their scores to be bad; mtloom estimate does so for every model."
     )
     tables: list[Table] = []
     for scored in sets:

@@ -31,7 +31,8 @@ def routing(pair: Pair, sets: list[ScoredSet], signs: list[int]) -> Part:
     if len(signs) > 1:
         text += (
             " No post-edits show which labels are good, so both cases follow: lower is better for "
-            "HTER and MQM penalties, and higher for direct assessments. qe.good_labels chooses."
+            "HTER and MQM penalties, and higher for direct assessments. To choose, set "
+            "qe.good_labels."
         )
     return Part("Routing", text, [_table(pair, each, sign) for each in sets for sign in signs])
 

@@ -15,16 +15,16 @@ from mtloom.report.curves import Line
 
 
 def curves_behind(pair: PairGraph[Any], row: str) -> dict[str, Line]:
-    """By the path of each run's curve."""
+    """By the path of each run's curve. A line's parent is the stem of such a path."""
     lines = {}
     for model in models_behind(pair, row):
         nmt = pair.nmt() if isinstance(pair, QeGraph) else pair
-        lines[_nmt_curve(pair, model)] = _nmt_line(nmt, model)
+        lines[pair.at(paths.NMT_CURVE, name=model.name)] = _nmt_line(nmt, model)
     for run in _qe_runs(pair, row):
         if isinstance(run.base.origin, Adaptation):
             name = Path(run.base.path).name
             lines[pair.at(paths.ADAPTATION_CURVE, adapted=name)] = Line("XLM-R", name)
-        parent = _qe_curve(pair, run.parent) if isinstance(run.parent, Run) else None
+        parent = Path(_qe_curve(pair, run.parent)).stem if isinstance(run.parent, Run) else None
         name = run.system.partition(".")[0]
         lines[_qe_curve(pair, run)] = Line(f"{run.base.kind} models", name, parent)
     return lines
@@ -67,12 +67,8 @@ def _nmt_line(pair: PairGraph[Any], model: Trained) -> Line:
         is_row = number == "1" and model.row in pair.scored_rows() and not members.together
         name += f"-{number} ({'the row' if is_row else 'a member'})"
     chart = model.row + (f" ({pair.tgt}-{pair.src})" if model.reverse else "")
-    parent = _nmt_curve(pair, model.parent) if isinstance(model.parent, Trained) else None
+    parent = model.parent.name if isinstance(model.parent, Trained) else None
     return Line(chart, name, parent)
-
-
-def _nmt_curve(pair: PairGraph[Any], model: Trained) -> str:
-    return pair.at(paths.NMT_CURVE, name=model.name)
 
 
 def _qe_curve(pair: PairGraph[Any], run: Run) -> str:

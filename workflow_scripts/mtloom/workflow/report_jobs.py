@@ -1,7 +1,6 @@
 """What the report reads: the rows that exist or are asked for, and the files behind them."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +50,8 @@ class ReportJob:
                 pair.row(row)
             inputs.update(_scored_sets(pair, row))
             inputs.update(_checks_of_data(pair, row))
-            inputs |= {f"curves/{_key(pair)}/{x}": x for x in curves_behind(pair, row)}
+            for path in curves_behind(pair, row):
+                inputs[f"curves/{_key(pair)}/{Path(path).stem}"] = path
         return inputs | {"also": [pair.at(RESULT, system=row) for pair, row in rows]}
 
     def templates(self, w: Wildcards) -> list[str]:
@@ -62,7 +62,7 @@ class ReportJob:
         lines = ((pair, *each) for pair, row in rows for each in curves_behind(pair, row).items())
         return {
             "rows": {f"{_key(pair)}/{row}": self._facts(pair, row) for pair, row in rows},
-            "lines": {f"{_key(pair)}/{path}": asdict(line) for pair, path, line in lines},
+            "lines": {f"{_key(pair)}/{Path(path).stem}": line for pair, path, line in lines},
             "synthetic": self.data.name == "sample",
             "settings": self._shown(self.graph.settings.model_dump(mode="json")),
             "state": STATE,
