@@ -9,7 +9,10 @@ import torch
 import transformers
 
 from mtloom import QualityEstimator, UserError
-from mtloom.files import read_json, write_json
+from mtloom.files import read_json, write_json, write_records
+from mtloom.job import Job
+from mtloom.qe.inference import predict
+from mtloom.settings.training import Compute
 from service import fails, says, serving
 
 KEY = "secret-key-123"
@@ -150,7 +153,7 @@ def test_a_model_folder_gives_its_engine_the_prefix_that_it_was_trained_with(lab
 
 
 def test_one_csv_of_post_edits_gives_the_best_row_and_a_model_that_marks_words(
-    new_experiment, mtloom
+    new_experiment, mtloom, tmp_path
 ):
     experiment = new_experiment()
     columns = [experiment.lines(f"data/qe/en-zh/train.{name}") for name in ("src", "mt", "pe")]
@@ -169,3 +172,13 @@ def test_one_csv_of_post_edits_gives_the_best_row_and_a_model_that_marks_words(
         0 <= float(score) <= 1 and words[0] == "["
         for score, words in (x.split("\t") for x in lines)
     )
+
+    # Every model names gross errors for the report, and only a joint one changes their scores.
+    write_records(tmp_path / "rows", [{"src": columns[0][0], "mt": ""}])
+    files = {name: tmp_path / name for name in ("rows", "predictions", "tags", "problems")}
+    for row in ("best", "xlmr"):
+        folder, job = model.with_name(f"qe_en_zh_{row}"), Job(tmp_path, Compute(), 0)
+        predict(model=folder, pseudo_pe=[], precision="fp32", job=job, **files)
+        assert files["problems"].read_text() == "empty\n"
+        worst = read_json(folder / "guard.json")["worst"]
+        assert (float(files["predictions"].read_text()) == pytest.approx(worst)) == (row == "best")

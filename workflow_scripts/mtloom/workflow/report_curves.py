@@ -14,20 +14,18 @@ from mtloom.recipes.qe_nodes import Adaptation, Run
 from mtloom.report.curves import Line
 
 
-def curves_behind(pair: PairGraph[Any], row: str) -> dict[str, Line]:
-    """By the path of each run's curve. A line's parent is the stem of such a path."""
-    lines = {}
+def curves_behind(pair: PairGraph[Any], row: str) -> Iterator[tuple[str, str, Line]]:
+    """Each run's name, the path of its curve, and its line."""
     for model in models_behind(pair, row):
         nmt = pair.nmt() if isinstance(pair, QeGraph) else pair
-        lines[pair.at(paths.NMT_CURVE, name=model.name)] = _nmt_line(nmt, model)
+        yield model.name, pair.at(paths.NMT_CURVE, name=model.name), _nmt_line(nmt, model)
     for run in _qe_runs(pair, row):
         if isinstance(run.base.origin, Adaptation):
             name = Path(run.base.path).name
-            lines[pair.at(paths.ADAPTATION_CURVE, adapted=name)] = Line("XLM-R", name)
-        parent = Path(_qe_curve(pair, run.parent)).stem if isinstance(run.parent, Run) else None
-        name = run.system.partition(".")[0]
-        lines[_qe_curve(pair, run)] = Line(f"{run.base.kind} models", name, parent)
-    return lines
+            yield name, pair.at(paths.ADAPTATION_CURVE, adapted=name), Line("XLM-R", name)
+        parent = _run_name(run.parent) if isinstance(run.parent, Run) else None
+        line = Line(f"{run.base.kind} models", run.system.partition(".")[0], parent)
+        yield _run_name(run), pair.at(paths.QE_CURVE, **run.wildcards), line
 
 
 def models_behind(pair: PairGraph[Any], row: str) -> Iterator[Trained]:
@@ -71,5 +69,5 @@ def _nmt_line(pair: PairGraph[Any], model: Trained) -> Line:
     return Line(chart, name, parent)
 
 
-def _qe_curve(pair: PairGraph[Any], run: Run) -> str:
-    return pair.at(paths.QE_CURVE, **run.wildcards)
+def _run_name(run: Run) -> str:
+    return ".".join(map(str, run.wildcards.values()))

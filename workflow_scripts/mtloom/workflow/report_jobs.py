@@ -50,8 +50,8 @@ class ReportJob:
                 pair.row(row)
             inputs.update(_scored_sets(pair, row))
             inputs.update(_checks_of_data(pair, row))
-            for path in curves_behind(pair, row):
-                inputs[f"curves/{_key(pair)}/{Path(path).stem}"] = path
+            for run, path, _ in curves_behind(pair, row):
+                inputs[f"curves/{_key(pair)}/{run}"] = path
         return inputs | {"also": [pair.at(RESULT, system=row) for pair, row in rows]}
 
     def templates(self, w: Wildcards) -> list[str]:
@@ -59,10 +59,10 @@ class ReportJob:
 
     def settings(self, w: Wildcards) -> dict[str, Any]:
         rows = list(self._rows(w))
-        lines = ((pair, *each) for pair, row in rows for each in curves_behind(pair, row).items())
+        lines = ((pair, *each) for pair, row in rows for each in curves_behind(pair, row))
         return {
             "rows": {f"{_key(pair)}/{row}": self._facts(pair, row) for pair, row in rows},
-            "lines": {f"{_key(pair)}/{Path(path).stem}": line for pair, path, line in lines},
+            "lines": {f"{_key(pair)}/{run}": line for pair, run, _, line in lines},
             "synthetic": self.data.name == "sample",
             "settings": self._shown(self.graph.settings.model_dump(mode="json")),
             "state": STATE,
