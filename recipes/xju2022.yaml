@@ -28,7 +28,7 @@ nmt:
       table: never
 
     bt:
-      about: Trained afresh on real and back-translated pairs.
+      about: Trained from random weights on real and back-translated pairs.
       architecture: members
       data: [real, back]
       training: bt

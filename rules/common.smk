@@ -4,6 +4,7 @@ from pathlib import Path
 from mtloom.recipes.graph import Graph
 from mtloom.recipes.paths import *
 from mtloom.settings.load import load_settings
+from mtloom.settings.qe import BASES
 from mtloom.text.languages import CODE
 from mtloom.workflow import hooks
 from mtloom.workflow.data import Data
@@ -59,7 +60,7 @@ wildcard_constraints:
     name="[^/]+",
     text="[^/]+",
     vocabulary="[^/]+",
-    kind="xlmr|encdec|joint",
+    kind=one_of(BASES),
     encoder="encoder" + OTHER,
     adapted="adapted" + OTHER,
     fetched="engine" + OTHER,

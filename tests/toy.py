@@ -14,13 +14,13 @@ from mtloom.text.encoded import write_sentences
 
 SYMBOLS = [f"w{number}" for number in range(12)]
 CODEC = Codec.from_symbols("en", SYMBOLS)
-KINDS = {"transformer": (), "dynconv": (3, 4)}
+KINDS = {"transformer": {}, "dynconv": {"kernels": (3, 4)}}
 
 
 def sizes(kind="transformer", **changes):
     shape = {"encoder_layers": 2, "decoder_layers": 2, "width": 32, "feed_forward": 64, "heads": 4}
     return Architecture(
-        **shape | {"kernels": KINDS[kind], "pre_norm": True, "dropout": 0} | changes
+        **shape | {"pre_norm": True, "dropout": 0} | KINDS[kind] | changes
     )
 
 

@@ -1,5 +1,6 @@
 """`mtloom check`."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,12 +29,14 @@ def check(root: Path, encoding: str) -> None:
     """
     from mtloom.corpus.audit import audit_folder
     from mtloom.corpus.data_folder import DataFolder
+    from mtloom.progress import log
     from mtloom.recipes.graph import Graph
     from mtloom.workflow.data import columns_of
     from mtloom.workflow.home import experiment_settings
     from mtloom.workflow.preflight import refusals
     from mtloom.workflow.targets import possible_targets
 
+    log.setLevel(logging.WARNING)  # the audit says once what each reading would say again
     settings = experiment_settings(Path())
     is_given = (
         click.get_current_context().get_parameter_source("encoding") != ParameterSource.DEFAULT

@@ -137,7 +137,7 @@ class QeGraph(PairGraph[QeRow]):
             for number, old in enumerate(earlier.runs[(run - 1) % earlier.seeds]):
                 new = self._run(row, run, old.base, pool, old.engine, folds, old.fold, number)
                 if not new.training.updates:
-                    raise row.refuse("going on from a model needs `training` with updates.")
+                    raise row.refuse("a row `from` a model needs `training` with updates.")
                 new = replace(new, estimator=old.estimator, word_weight=old.word_weight)
                 parent, member = (old, 0) if row.parents else (old.parent, old.parent_member)
                 runs[-1].append(replace(new, parent=parent, parent_member=member))
