@@ -1,5 +1,6 @@
 """What every translation engine is: ours, a transformers model, or a service."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
@@ -32,6 +33,8 @@ def translate_all(engine: Engine, lines: Sequence[str]) -> list[str]:
     return [found[line] for line in lines]
 
 
-def count_changed_numbers(sources: Sequence[str], translations: Sequence[str]) -> None:
+def count_changed_numbers(
+    sources: Sequence[str], translations: Sequence[str], level: int = logging.WARNING
+) -> None:
     if changed := changed_numbers(sources, translations):
-        log.warning("A number is changed or lost in %d of %d lines.", changed, len(sources))
+        log.log(level, "A number is changed or lost in %d of %d lines.", changed, len(sources))

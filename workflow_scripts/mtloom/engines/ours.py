@@ -1,5 +1,6 @@
 """Steps that translate files with our own models."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -58,5 +59,5 @@ def translate_file(
     memories = job.memories
     memory = memories.folder("nmt", identity)
     translations = translate_once(lines, engine, memory, part, memories.code, memories.afresh)
-    count_changed_numbers(lines, translations)
+    count_changed_numbers(lines, translations, logging.INFO)  # not a fault of the run
     write_lines(translation, translations)
