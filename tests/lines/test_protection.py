@@ -38,6 +38,7 @@ def test_a_span_is_found_whole(span):
 def test_ordinary_text_has_no_span():
     assert not spans_of("It is 50% of $25 or $1.50, a < b > c; 3.14159 at 12:30 & 1,250 {so on}.")
     assert not spans_of("<Click to add text> `a' and `b' o`z g`oya C:\\new")
+    assert spans_of("1.https://a.de") == ["https://a.de"]
     assert spans_of("{{PLURAL:$1|page|pages}}") == ["$1"]
 
 
@@ -67,14 +68,18 @@ def test_a_model_that_copies_gives_the_line_back(line):
     [
         # A model that copies by itself is asked once.
         ("Add %1$s to %2$s", {"Add %1$s to %2$s": "在%2$s加%1$s"}, "在%2$s加%1$s"),
-        ("Add {a} now", {"Add {a} now": "加{b}", "Add %1 now": "快加%1吧"}, "快加{a}吧"),
-        ("Ask a@b.de 1 time", {"Ask %2 1 time": "问", "Ask 2 1 time": "问2 1次"}, "问a@b.de 1次"),
-        ("See h.io.", {"See %1.": "看。", "See 1.": "看。"}, "看 h.io。"),
-        ("h.io is up", {"%1 is up": "好了", "1 is up": "好了"}, "h.io 好了"),
-        ("See h.io", {"See %1": "看%1和%1", "See 1": "看"}, "看h.io和"),
+        ("Add {a} now", {"Add {a} now": "加{b}", "Add 2 now": "快加2吧"}, "快加{a}吧"),
+        (
+            "Ask a@b.de 2 times",
+            {"Ask 3 2 times": "问", "Ask %1 2 times": "问%1两次"},
+            "问a@b.de两次",
+        ),
+        ("See h.io.", {"See 2.": "看。", "See %1.": "看%。"}, "看 h.io。"),
+        ("h.io is up", {"2 is up": "好了", "%1 is up": "好了"}, "h.io 好了"),
+        ("See h.io", {"See 2": "看2和2", "See %1": "看%1和%"}, "看h.io和"),
         ("<p>→ Go 😀</p>", {"Go": "走"}, "<p>→ 走 😀</p>"),
-        ("<b>Go</b> 😀 on", {"%1 Go %2 on": "再 %1 走 %2"}, "再 <b>走</b> 😀"),
-        ("To Усть-Кут", {"To %1": "去%1"}, "去Усть-Кут"),
+        ("<b>Go</b> 😀 on", {"2 Go 3 on": "再 2 走 3"}, "再 <b>走</b> 😀"),
+        ("To Усть-Кут", {"To 2": "去2"}, "去Усть-Кут"),
         ("😀 98765!", {}, "😀 98765!"),
         ("Go. Ask $1.", {"Go.": "走$1。", "Ask $1.": "问$1。"}, "走 。问$1。"),
     ],

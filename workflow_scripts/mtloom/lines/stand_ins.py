@@ -11,8 +11,9 @@ import regex
 from mtloom.lines.restoring import Showing, Slot
 from mtloom.lines.spans import Knows, Span
 
-# What models copy best: a placeholder if they have seen software, and else a small number.
-PREFIXES = ("%", "")
+# What models copy best, as a prefix and the first number to follow it. A bare 1 often becomes
+# a word, and `%1` needs a model that has seen software.
+STAND_INS = (("", 2), ("%", 1))
 _OFTEN_COPIED = {"tag", "placeholder", "number"}
 _DIGITS = regex.compile(r"[0-9]+")
 _LETTER = regex.compile(r"\p{L}")
@@ -54,11 +55,15 @@ def _with_spans(
     spans = _merged(line, spans)
     texts = _between(line, first, last, spans)
     taken = set(_DIGITS.findall(" ".join(texts)))
-    for prefix in [x for x in PREFIXES if not x or copies(x)]:
-        numbers = (str(number) for number in count(1) if str(number) not in taken)
+    for prefix, lowest in STAND_INS:
+        if prefix and not copies(prefix):
+            continue
+        # Models also write the prefix alone, or with another number.
+        watched = {**guarded, prefix: "placeholder"} if prefix not in "".join(texts) else guarded
+        numbers = (str(number) for number in count(lowest) if str(number) not in taken)
         marks = [prefix + next(numbers) for _ in spans]
         shown = texts[0] + "".join(map(_before, marks, texts, texts[1:]))
-        yield Showing(shown, _slots(texts, spans, marks), guarded, *edges)
+        yield Showing(shown, _slots(texts, spans, marks), watched, *edges)
 
 
 def _between(line: str, start: int, end: int, spans: Sequence[Span]) -> list[str]:
