@@ -11,7 +11,8 @@ from mtloom.lines.spans import DIGITS, PRINTF, SPAN
 from mtloom.text.languages import UNSPACED
 
 _TOKEN = regex.compile(
-    rf"{SPAN.pattern}|(?:%(?![0-9]{{4}}))?{DIGITS}(?:[.,]{DIGITS})*+|(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])++|\S"
+    rf"{SPAN.pattern}|(?:%(?![0-9]{{4}}))?{DIGITS}(?:[.,]{DIGITS})*+"  # a stand-in, or a number
+    rf"|[\p{{Latin}}\p{{M}}]++|(?:(?![\p{{Latin}}{UNSPACED}])[\p{{L}}\p{{M}}])++|\S"
 )
 _FINAL_MARKS = regex.compile(r"(?r)[\p{Terminal_Punctuation}\s]*")
 _TAG_NAME = regex.compile(r"<(/?[-\w:]+)")
