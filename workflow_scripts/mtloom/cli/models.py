@@ -1,6 +1,7 @@
 """`mtloom translate` and `export`, and the options of all commands that run a model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,17 @@ from mtloom.cores import reuse_freed_memory
 
 # Enough to sort by length with little padding, and little enough to stream any file.
 LINES_AT_ONCE = 200_000
-PRECISIONS = ["fp32", "bf16", "fp16"]
+PRECISIONS = ("fp32", "bf16", "fp16")
+EXPORTED_PRECISIONS = (*PRECISIONS, "int8")
 
 
-def device_options(command: Callable[..., None], *precisions: str) -> Callable[..., None]:
+def device_options(
+    command: Callable[..., None], precisions: Sequence[str] = PRECISIONS
+) -> Callable[..., None]:
     for decorate in (
         click.option(
             "--precision",
-            type=click.Choice(["auto", *PRECISIONS, *precisions]),
+            type=click.Choice(["auto", *precisions]),
             default="auto",
             help="By default, the half precision that the hardware has natively.",
         ),
@@ -35,8 +39,10 @@ def device_options(command: Callable[..., None], *precisions: str) -> Callable[.
     return command
 
 
-def model_options(command: Callable[..., None], *precisions: str) -> Callable[..., None]:
-    command = device_options(command, *precisions)
+def model_options(
+    command: Callable[..., None], precisions: Sequence[str] = PRECISIONS
+) -> Callable[..., None]:
+    command = device_options(command, precisions)
     for decorate in (
         encoding_option,
         click.option("-i", "--input", "file", type=FILE, default="-", help="Read this file."),
@@ -47,7 +53,7 @@ def model_options(command: Callable[..., None], *precisions: str) -> Callable[..
 
 
 @click.command()
-@lambda command: model_options(command, "int8")
+@partial(model_options, precisions=EXPORTED_PRECISIONS)
 @click.option("--beam", type=click.IntRange(1, 64), help="By default, the model's own.")
 @click.option("--length-penalty", type=click.FloatRange(0, 10), help="By default, the model's own.")
 @click.option(
@@ -112,7 +118,7 @@ def translate(
 @click.option("--format", type=click.Choice(["ctranslate2"]), required=True, expose_value=False)
 @click.option(
     "--precision",
-    type=click.Choice([*PRECISIONS, "int8"]),
+    type=click.Choice(EXPORTED_PRECISIONS),
     default="fp32",
     show_default=True,
     help="Of the stored weights. `translate` uses it unless it is given another.",

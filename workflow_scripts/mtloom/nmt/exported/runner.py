@@ -32,7 +32,7 @@ class ExportedRunner:
                 f"{precision}: {error}"
             ) from error
         on_gpu = self.model.device == "cuda"
-        self.chunk_size, self.batch_tokens = (65_536, 100_000) if on_gpu else (2048, 8000)
+        self.chunk_size, self.batch_tokens = (65_536, 100_000) if on_gpu else (2048, 4000)
         self.ids = {piece: n for n, piece in enumerate(self.folder.target.vocabulary.symbols)}
 
     def search(
@@ -68,7 +68,7 @@ class ExportedRunner:
         results = self.model.score_batch(
             _pieces(self.folder.source, sources.take(fitting)),
             _pieces(self.folder.target, targets.take(fitting)),
-            max_batch_size=self.batch_tokens // 8,
+            max_batch_size=self.batch_tokens // 4,
             batch_type="tokens",
             max_input_length=0,
         )
