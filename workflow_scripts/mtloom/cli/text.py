@@ -1,13 +1,12 @@
 """The commands that normalise and segment text."""
 
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
+from mtloom.cli.filters import answer_lines
 from mtloom.cli.options import FILE, encoding_option, language_code
-from mtloom.files import read_lines
 
 lang_option = click.option(
     "--lang",
@@ -26,7 +25,7 @@ def normalize(lang: str, encoding: str, file: Path) -> None:
     """Normalise each line of FILE or standard input."""
     from mtloom.text.normalize import normalize
 
-    _print(normalize(line, lang) for line in read_lines(file, encoding))
+    answer_lines(lambda lines: (normalize(line, lang) for line in lines), file, encoding)
 
 
 @click.command()
@@ -50,17 +49,15 @@ def segment(
     from mtloom.text.segmenter import Segmenter
 
     segmenter = Segmenter(lang, unit, codes)
-    lines = read_lines(file, encoding)
-    if undo:
-        _print(segmenter.join(line.split()) for line in lines)
-    else:
+
+    def split(lines: list[str]) -> Iterator[str]:
         for batch in batches(normalize(line, lang) for line in lines):
-            _print(map(" ".join, segmenter.split_lines(batch)))
+            yield from map(" ".join, segmenter.split_lines(batch))
 
+    def join(lines: list[str]) -> Iterator[str]:
+        return (segmenter.join(line.split()) for line in lines)
 
-def _print(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{line}\n" for line in lines)
-    sys.stdout.flush()  # Here click still ends quietly if the pipe is closed.
+    answer_lines(join if undo else split, file, encoding)
 
 
 COMMANDS = [normalize, segment]
