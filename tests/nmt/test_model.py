@@ -4,9 +4,10 @@ import torch.nn.functional as F
 
 from mtloom.layers.blocks import Dropout, DynamicConvolution
 from mtloom.nmt.decoding import Decoding
-from mtloom.nmt.loss import smoothed_loss
+from mtloom.nmt.loss import batch_loss, smoothed_loss
 from mtloom.nmt.model import TranslationModel
 from mtloom.nmt.packing import can_pack
+from mtloom.nmt.padding import tight_parts
 from mtloom.nmt.pairs import with_eos
 from mtloom.text.vocabulary import EOS, PAD
 from mtloom.training.batches import Ragged
@@ -96,6 +97,24 @@ def test_the_loss_and_its_gradient_are_torchs(smoothing):
     )
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(*(torch.autograd.grad(3 * loss, logits) for loss in (ours, theirs)))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=["in parts", "whole"])
+def test_a_batchs_loss_and_gradient_do_not_depend_on_its_padding(kind, dtype):
+    model = random_model(kind).to(dtype)
+    source, target = (padded(sentences(60, seed, longest=20)) for seed in (1, 2))
+    target[-1] = PAD  # a spare row of a fixed shape
+    parts = list(tight_parts(source, target))
+    assert len(parts) > 2 and sum(x.numel() for _, x in parts) < 0.9 * target.numel()
+    ours = batch_loss(model, source, target, 0.1)
+    logits = model(source, F.pad(target[:, :-1], (1, 0), value=EOS))
+    theirs = F.cross_entropy(
+        logits.mT, target, ignore_index=PAD, reduction="sum", label_smoothing=0.1
+    )
+    torch.testing.assert_close(ours, theirs.float(), check_dtype=False, rtol=1e-5, atol=0)
+    gradients = (torch.autograd.grad(loss, list(model.parameters())) for loss in (ours, theirs))
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

@@ -47,7 +47,10 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, dropout: Dro
 
 
 def _softmax(scores: Tensor) -> Tensor:
-    # In half precision, a CPU works one by one through what does not fill a register.
+    # A CPU works one by one through a row that does not fill a register.
+    if scores.is_cpu and scores.size(-1) < 8:
+        return scores.movedim(-1, 0).softmax(0).movedim(0, -1).contiguous()
+    # In half precision, it does so with the end of any row.
     if scores.is_cpu and scores.size(-1) % 16 and scores.size(-1) < 128:
         return scores.softmax(-1, dtype=torch.float32).to(scores.dtype)
     return scores.softmax(-1)

@@ -3,9 +3,34 @@
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from mtloom.text.vocabulary import PAD
+from mtloom.nmt.model import TranslationModel
+from mtloom.nmt.padding import tight_parts
+from mtloom.text.vocabulary import EOS, PAD
+
+# The logits of this many positions stay in a CPU's cache.
+POSITIONS_AT_ONCE = 384
+
+
+def batch_loss(model: TranslationModel, source: Tensor, target: Tensor, smoothing: float) -> Tensor:
+    """In fp32 a CPU pays for each position, so it skips padding."""
+    # A GPU's graphs need fixed shapes, and in half precision oneDNN makes code for each new one.
+    if not source.is_cpu or model.decoder.embedding.weight.dtype != torch.float32:
+        return smoothed_loss(model(source, _previous(target)), target, smoothing)
+    states, pieces = [], []
+    for sources, targets in tight_parts(source, target):
+        decoded = model.decode(_previous(targets), *model.encode(sources))
+        (real,) = (targets.flatten() != PAD).nonzero(as_tuple=True)
+        states.append(decoded.flatten(0, 1).index_select(0, real))
+        pieces.append(targets.flatten()[real])
+    blocks = zip(*(torch.cat(x).split(POSITIONS_AT_ONCE) for x in (states, pieces)), strict=True)
+    return torch.stack([smoothed_loss(model.logits(x), y, smoothing) for x, y in blocks]).sum()
+
+
+def _previous(target: Tensor) -> Tensor:
+    return F.pad(target[:, :-1], (1, 0), value=EOS)
 
 
 def smoothed_loss(logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from mtloom.files import write_json
 from mtloom.job import Job
 from mtloom.nmt.corpora import training_corpora
-from mtloom.nmt.loss import smoothed_loss
+from mtloom.nmt.loss import batch_loss
 from mtloom.nmt.model import TranslationModel
 from mtloom.nmt.pairs import Pairs
 from mtloom.nmt.translation_folder import Member, TranslationFolder
@@ -20,7 +19,6 @@ from mtloom.nmt.warm_start import inherited_weights
 from mtloom.settings.nmt import Architecture, NmtTraining
 from mtloom.settings.training import Precision
 from mtloom.text.piece_table import PieceTable
-from mtloom.text.vocabulary import EOS
 from mtloom.training.device import job_device
 from mtloom.training.gradients import Batch
 from mtloom.training.loop import Trainer, learning_curve
@@ -47,8 +45,7 @@ class Translating:
 
     def loss(self, *batch: Tensor) -> Tensor:
         source, target = batch
-        logits = self.model(source, F.pad(target[:, :-1], (1, 0), value=EOS))
-        return smoothed_loss(logits, target, self.settings.label_smoothing)
+        return batch_loss(self.model, source, target, self.settings.label_smoothing)
 
     def validate(self) -> float:
         return self.dev.bleu(self.model)
