@@ -4,11 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import TER
+from sacrebleu.metrics.lib_ter import translation_edit_rate
 
 from mtloom.errors import UserError
 from mtloom.files import read_lines
 from mtloom.scoring import hter as module
 from mtloom.scoring.hter import MAX_TOKENS, default_unit, hter
+from mtloom.scoring.ter import edits
 
 
 @pytest.mark.parametrize(
@@ -34,6 +36,39 @@ def test_cases_worked_by_hand(translation, post_edit, unit, expected):
 def test_by_word_is_capped_sacrebleu(translation, post_edit):
     expected = min(1, TER().sentence_score(translation, [post_edit]).score / 100)
     assert hter([translation], [post_edit], "word") == [pytest.approx(expected)]
+
+
+def post_edited(draw, length, letters, changes):
+    """A text, and the same with phrases moved, added, dropped and replaced."""
+    text = draw.choices(range(letters), k=length)
+    edited = list(text)
+    for _ in range(changes):
+        start = draw.randint(0, len(edited))
+        phrase = edited[start : start + draw.choice([0, 1, 2, 5, 12, 30])]
+        del edited[start : start + len(phrase)]
+        to = max(0, start + draw.randint(-60, 60))
+        edited[to:to] = draw.choice([phrase, phrase, [], draw.choices(range(letters), k=2)])
+    return list(map(str, text)), list(map(str, edited))
+
+
+@pytest.mark.parametrize(
+    ("length", "letters", "changes", "cases"),
+    [(8, 3, 3, 200), (25, 8, 4, 40), (40, 2, 9, 3), (90, 200, 4, 8)],
+    ids=["ties", "sentences", "out of tries", "beyond the band and the farthest move"],
+)
+def test_edits_are_sacrebleus(length, letters, changes, cases):
+    for seed in range(cases):
+        pair = post_edited(random.Random(seed), length, letters, changes)
+        assert edits(*pair) == translation_edit_rate(*pair)[0], seed
+
+
+@pytest.mark.parametrize("short", [1, 2, 3, 20])
+def test_edits_are_sacrebleus_for_very_unequal_lengths(short):
+    draw = random.Random(short)
+    for long in (49, 50, 51, 101, 160):
+        pair = [draw.choices("abcdefghijklmnopqrst", k=k) for k in (short, long)]
+        for sides in (pair, pair[::-1]):
+            assert edits(*sides) == translation_edit_rate(*sides)[0], long
 
 
 def test_several_processes_give_the_same_rates_in_order(monkeypatch):

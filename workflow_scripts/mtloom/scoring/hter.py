@@ -15,7 +15,7 @@ Unit = Literal["word", "char"]
 UnitSetting = Literal["auto", "word", "char"]
 
 MAX_TOKENS = 1000
-_TOKENS_WORTH_A_POOL = 10_000
+_TOKENS_WORTH_A_POOL = 200_000
 
 
 def default_unit(lang: str) -> Unit:
@@ -36,7 +36,7 @@ def hter(
     pairs = tokenised(translations, post_edits, unit, places)
     edited = list(dict.fromkeys(pair for pair in pairs if pair[0] != pair[1]))
     processes = allowed_cores() if sum(map(_length, pairs)) > _TOKENS_WORTH_A_POOL else 1
-    found = chain.from_iterable(map_in_order(_edit_rates, chunks(edited, 16), processes))
+    found = chain.from_iterable(map_in_order(_edit_rates, chunks(edited, 64), processes))
     rates = progress(found, "HTER", "rows", len(edited))
     rate_of = dict(zip(edited, rates, strict=True))
     return [rate_of.get(pair, 0.0) for pair in pairs]
@@ -74,11 +74,7 @@ def _spaced(text: str, unit: Unit) -> str:
 
 
 def _edit_rates(pairs: list[tuple[str, str]]) -> list[float]:
-    return [_edit_rate(pair) for pair in pairs]
+    from mtloom.scoring.ter import edits
 
-
-def _edit_rate(pair: tuple[str, str]) -> float:
-    from sacrebleu.metrics.lib_ter import translation_edit_rate
-
-    edits, length = translation_edit_rate(pair[0].split(), pair[1].split())
-    return min(1.0, edits / max(1, length))
+    split = ((translation.split(), post_edit.split()) for translation, post_edit in pairs)
+    return [min(1.0, edits(ours, theirs) / max(1, len(theirs))) for ours, theirs in split]
