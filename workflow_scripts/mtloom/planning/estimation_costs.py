@@ -16,6 +16,7 @@ from mtloom.model_folder import MANIFEST
 from mtloom.nmt.model import TranslationModel
 from mtloom.planning.cost import STARTING_SECONDS, WEIGHT_BYTES, Cost, most_updates
 from mtloom.planning.stopwatch import outline, parameters, seconds_a_product, seconds_an_adam_step
+from mtloom.qe.compact_states import BYTES_A_NUMBER, MOST_EXACT_ROWS
 from mtloom.recipes.nmt_nodes import Model
 from mtloom.recipes.paths import GIVEN
 from mtloom.recipes.qe_graph import QeGraph
@@ -97,7 +98,8 @@ class EstimationCosts:
             return 0
         rows = self._pooled(features.pool)
         tokens = rows[:, 1].sum() if features.engine else rows.sum()
-        return float(tokens * self.network(features.base).sizes.width * self.device.dtype.itemsize)
+        size = BYTES_A_NUMBER if len(rows) > MOST_EXACT_ROWS else self.device.dtype.itemsize
+        return float(tokens * self.network(features.base).sizes.width * size)
 
     def network(self, base: Base) -> Network:
         given = {self.graph.at(GIVEN, name=name): x for name, x in self.graph.given.items()}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from torch import Tensor
 from mtloom.files import read_records
 from mtloom.job import Job
 from mtloom.qe.columns import read_columns
+from mtloom.qe.compact_states import MOST_EXACT_ROWS, CompactStates
 from mtloom.qe.models.joint import UNKNOWN, JointTexts
 from mtloom.qe.models.kinds import open_predictor
 from mtloom.qe.models.predictor import Allocate
@@ -53,8 +55,12 @@ def compute_features(
 
     def stored(column: str, compute: Callable[[Allocate], Ragged]) -> Ragged:
         values = features / f"{column}.values.npy"
-        inputs = compute(partial(array_on_disk, values))
-        if not values.exists():
+        on_disk = partial(array_on_disk, values)
+        is_large = len(texts["src"]) > MOST_EXACT_ROWS
+        inputs = compute(partial(CompactStates.empty, on_disk) if is_large else on_disk)
+        if isinstance(inputs.values, CompactStates):
+            np.save(features / f"{column}.moments.npy", inputs.values.moments)
+        elif not values.exists():
             np.save(values, inputs.values)
         np.save(features / f"{column}.places.npy", np.stack([inputs.starts, inputs.lengths]))
         return inputs
@@ -85,12 +91,15 @@ def compute_features(
 def load_inputs(folders: list[Path]) -> dict[str, Ragged]:
     """Each column's inputs to the trainable layers."""
     return {
-        column: Ragged(
-            np.asarray(np.load(folder / f"{column}.values.npy", mmap_mode="r")),
-            *np.load(folder / f"{column}.places.npy"),
-        )
+        column: Ragged(_values(folder, column), *np.load(folder / f"{column}.places.npy"))
         for column, folder in _columns(folders)
     }
+
+
+def _values(folder: Path, column: str) -> Any:
+    values = np.asarray(np.load(folder / f"{column}.values.npy", mmap_mode="r"))
+    moments = folder / f"{column}.moments.npy"
+    return CompactStates.load(values, moments) if moments.exists() else values
 
 
 def load_vectors(folders: list[Path]) -> Tensor:
@@ -109,7 +118,7 @@ def _columns(folders: list[Path]) -> list[tuple[str, Path]]:
     return [(name, folder) for name, folder in places if (folder / f"{name}.values.npy").exists()]
 
 
-def array_on_disk(path: Path, shape: tuple[int, ...], dtype: type) -> np.ndarray:
+def array_on_disk(path: Path, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     array = open_memmap(path, "w+", dtype, shape)
     # Writing to a hole of a mapped file on a full disk kills the process with no message.
     with path.open("r+b") as file:

@@ -6,6 +6,7 @@ Shapes: C columns, B rows, T positions, D width.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ from mtloom.training.batches import Ragged, padded_length, token_batches
 from mtloom.training.device import Device
 from mtloom.training.gpu_memory import in_fitting_parts
 
-Allocate = Callable[[tuple[int, ...], type], np.ndarray]
+Allocate = Callable[[tuple[int, ...], Any], Any]  # a shape and a dtype give an array, or its like
 
 
 class Predictor(nn.Module, ABC):
