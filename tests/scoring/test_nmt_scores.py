@@ -1,11 +1,13 @@
 import math
+import random
+from itertools import zip_longest
 
 import pytest
 import sacrebleu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtloom.scoring.translation import bleu5_sbp, measure
+from mtloom.scoring.translation import bleu5_sbp, bleu_terms, chrf_terms, measure
 
 LINE = st.text("天气好，ab. ", max_size=14)
 
@@ -28,6 +30,24 @@ def test_bleu_chrf_and_signature_equal_sacrebleus(segments, language):
     assert cells["bleu"] == f"{bleu.corpus_score(translations, streams).score:.2f}"
     assert cells["chrf"] == f"{sacrebleu.corpus_chrf(translations, streams).score:.2f}"
     assert cells["signature"] == str(bleu.get_signature())
+
+
+@pytest.mark.parametrize("most_references", [1, 3])
+@pytest.mark.parametrize("tokeniser", ["zh", "13a", "char"])
+def test_each_segments_counts_are_sacrebleus(tokeniser, most_references):
+    draw = random.Random(most_references)
+
+    def line():
+        return "".join(draw.choices("天天天𠀀aa  ,\u3000", k=draw.choice([0, 1, 4, 6, 8, 40])))
+
+    lines = [line() for _ in range(300)]
+    references = [[line() for _ in range(draw.randint(1, most_references))] for _ in lines]
+    bleu, streams = sacrebleu.BLEU(tokenize=tokeniser), list(zip_longest(*references))
+    for ours, metric in (
+        (bleu_terms(bleu, lines, references), bleu),
+        (chrf_terms(lines, references), sacrebleu.CHRF()),
+    ):
+        assert ours.tolist() == metric._extract_corpus_statistics(lines, streams)
 
 
 def test_only_bleu5_sbp_folds_width():
