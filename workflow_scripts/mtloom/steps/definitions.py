@@ -7,7 +7,7 @@ from importlib.util import resolve_name
 from typing import Any, NamedTuple
 
 from mtloom.hashing import digest_value
-from mtloom.steps.wording import without_wording
+from mtloom.steps.wording import children, walk, without_wording
 
 # What runs when a module is imported, apart from binding names.
 ON_IMPORT = "<import>"
@@ -31,13 +31,14 @@ def definitions(source: bytes, package: str) -> dict[str, Definition]:
     """By name; a method's is `Class.method`. Relative imports start from `package`."""
     tree = without_wording(ast.parse(source))
     imports: dict[str, list[str]] = defaultdict(list)
-    for node in ast.walk(tree):
-        for name, target in _bindings(node, package):
+    everything = walk(tree)
+    for each in (x for x in everything if type(x) in (ast.Import, ast.ImportFrom)):
+        for name, target in _bindings(each, package):
             imports[name].append(target)
-            if node in tree.body:
+            if each in tree.body:
                 imports[ON_IMPORT].append(target)
 
-    read = {x.id for x in ast.walk(tree) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load)}
+    read = {x.id for x in everything if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load)}
     own = {x.name for x in tree.body if isinstance(x, Function | ast.ClassDef)}
     own.update(name for statement in tree.body for name in _assigned(statement))
     own.update(name for name, found in imports.items() if found[0].startswith("mtloom."))
@@ -85,7 +86,7 @@ def _assigned(statement: ast.stmt) -> list[str]:
     if not isinstance(statement, ast.Assign | ast.AnnAssign):
         return []
     targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-    parts = [part for target in targets for part in ast.walk(target)]
+    parts = [part for target in targets for part in walk(target)]
     if any(isinstance(part, ast.Attribute | ast.Subscript) for part in parts):
         return []
     return [part.id for part in parts if isinstance(part, ast.Name)]
@@ -94,11 +95,11 @@ def _assigned(statement: ast.stmt) -> list[str]:
 def _definition(name: str, nodes: list[ast.AST], imports: list[str]) -> Definition:
     uses = {use for node in nodes for use in _uses(node)}
     attributes = set()
-    for node in (inner for outer in nodes for inner in ast.walk(outer)):
+    for node in (inner for outer in nodes for inner in walk(outer)):
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
             attributes.add(node.attr)
         elif isinstance(node, ast.Call) and "getattr" in _uses(node.func):
-            attributes.update(str(x.value) for x in ast.walk(node) if isinstance(x, ast.Constant))
+            attributes.update(str(x.value) for x in walk(node) if isinstance(x, ast.Constant))
         elif isinstance(node, ast.ClassDef):
             attributes.update(_uses(node))  # its body may name its methods
     # Which modules are imported says nothing by itself: what they do on import has its own digest.
@@ -116,13 +117,16 @@ def _uses(node: ast.AST) -> Iterator[str]:
         if isinstance(node.ctx, ast.Load):
             yield ".".join([node.id, *attributes])
     else:
-        for child in ast.iter_child_nodes(node):
+        for child in children(node):
             yield from _uses(child)
 
 
 def _plain(node: object) -> Any:
     """A tree as nested lists, less the empty fields that Python versions add."""
     if isinstance(node, ast.AST):
-        fields = ((name, _plain(value)) for name, value in ast.iter_fields(node))
-        return [type(node).__name__, *(field for field in fields if field[1] not in ([], "None"))]
+        plain: list[Any] = [type(node).__name__]
+        for name in node._fields:
+            if (value := getattr(node, name, None)) is not None and value != []:
+                plain.append((name, _plain(value)))
+        return plain
     return list(map(_plain, node)) if isinstance(node, list) else ascii(node)

@@ -3,12 +3,37 @@
 import ast
 from typing import Any
 
+LEAVES = (ast.Name, ast.Constant, ast.Load, ast.alias)
+
 
 def without_wording(tree: ast.Module) -> ast.Module:
     return _Stripper().visit(tree)
 
 
+def walk(node: ast.AST) -> list[ast.AST]:
+    """As `ast.walk`, whose generators would be much of a first dry run."""
+    nodes = [node]
+    for each in nodes:
+        if type(each) not in LEAVES:
+            nodes += children(each)
+    return nodes
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    found = []
+    for field in node._fields:
+        value = getattr(node, field, None)
+        if type(value) is list:
+            found += [x for x in value if isinstance(x, ast.AST)]
+        elif field != "ctx" and isinstance(value, ast.AST):
+            found.append(value)
+    return found
+
+
 class _Stripper(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> Any:
+        return node if type(node) in LEAVES else super().visit(node)
+
     def visit_Expr(self, node: ast.Expr) -> Any:
         is_logging = isinstance(node.value, ast.Call) and _callee(node.value).startswith("log.")
         if isinstance(node.value, ast.Constant) or (is_logging and not _binds(node)):
@@ -49,7 +74,7 @@ class _Stripper(ast.NodeTransformer):
 
 def _blank_unread_text(function: ast.AST) -> bool:
     """Blank the text in variables that only messages read. Returns whether there was any."""
-    nodes = list(ast.walk(function))
+    nodes = walk(function)
     read = {x.id for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load)}
     read.update(name for x in nodes if isinstance(x, ast.Global | ast.Nonlocal) for name in x.names)
     found = False
@@ -69,8 +94,14 @@ def _is_text(node: ast.expr) -> bool:
 
 
 def _binds(node: ast.AST) -> bool:
-    return any(isinstance(inner, ast.NamedExpr) for inner in ast.walk(node))
+    return any(isinstance(inner, ast.NamedExpr) for inner in walk(node))
 
 
 def _callee(call: ast.Call) -> str:
-    return ast.unparse(call.func)
+    """Its name, if that has at most one dot."""
+    match call.func:
+        case ast.Name(name):
+            return name
+        case ast.Attribute(ast.Name(owner), name):
+            return f"{owner}.{name}"
+    return ""
