@@ -1,8 +1,6 @@
 import csv
 import gzip
 import io
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given
@@ -142,15 +140,6 @@ def test_any_body_is_read_or_refused(read, separator, body):
         assert ", line " in str(error)
     else:
         assert len(rows) <= body.count("\n") + 1
-
-
-def test_standard_input():
-    code = (
-        "from pathlib import Path; from mtloom.formats.qe_table import read_table_to_score;"
-        "print(read_table_to_score(Path('-'), 'utf-8').records)"
-    )
-    done = subprocess.run([sys.executable, "-c", code], input=b"mt,src\na,b\n", capture_output=True)
-    assert done.stdout.decode().strip() == "[{'src': 'b', 'mt': 'a'}]"
 
 
 @pytest.mark.parametrize("separator", ["\t", ",", ";"])

@@ -18,14 +18,13 @@ _PATIENCE_SECONDS = 1.0  # Nor does a line wait longer for a writer that never p
 
 
 def arriving_lines(path: Path, encoding: str, size: int) -> Iterator[list[str]]:
+    return batches_of(read_lines(path, encoding), path, size)
+
+
+def batches_of(lines: Iterable[T], path: Path, size: int) -> Iterator[list[T]]:
     """Up to `size` lines at a time: full batches from a file, and from a pipe what has come."""
-    lines = read_lines(path, encoding)
-    return chunks(lines, size) if is_stored(path) else arriving(lines, size)
-
-
-def is_stored(path: Path) -> bool:
-    """Whether all of it is there already. Standard input may be a file too."""
-    return sys.stdin.seekable() if path == STANDARD_INPUT else path.is_file()
+    is_file = sys.stdin.seekable() if path == STANDARD_INPUT else path.is_file()
+    return chunks(lines, size) if is_file else arriving(lines, size)
 
 
 def arriving(items: Iterable[T], size: int) -> Iterator[list[T]]:

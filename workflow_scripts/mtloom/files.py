@@ -52,13 +52,10 @@ def _open_packed(path: Path) -> BinaryIO:
 
 
 @contextmanager
-def rereadable(path: Path) -> Iterator[Path]:
-    """The file itself, or a copy of what a pipe gives. Errors still name the original."""
-    if path != STANDARD_INPUT and not (path.is_fifo() or path.is_char_device()):
-        yield path
-        return
-    with _open_packed(path) as pipe, tempfile.NamedTemporaryFile() as copy:
-        shutil.copyfileobj(pipe, copy)
+def copied(content: bytes, path: Path) -> Iterator[Path]:
+    """A file with what the pipe `path` gave, to read more than once. Errors still name the pipe."""
+    with tempfile.NamedTemporaryFile() as copy:
+        copy.write(content)
         copy.flush()
         try:
             yield Path(copy.name)
@@ -68,24 +65,27 @@ def rereadable(path: Path) -> Iterator[Path]:
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     """Stream the records of a file, compressed or not. Only LF or CRLF ends a record."""
-    name = display_name(path)
-    number = 0
     with open_bytes(path) as binary:
-        # Bad bytes become a mark that no text holds, so that their line can be named.
-        text = io.TextIOWrapper(binary, encoding, errors="mtloom-mark", newline="\n")
-        while line := text.readline(MAX_LINE_CHARACTERS + 1):
-            number += 1
-            if "\0" in line:
-                raise UserError(f"{name}, line {number}: {_why_not_text(line, encoding)}")
-            if number == 1 and not line.endswith("\n") and line.count("\r") > 1:
-                raise UserError(f"{name}, line 1: lines end in CR alone. Save it with LF or CRLF.")
-            if len(line) > MAX_LINE_CHARACTERS:
-                raise UserError(
-                    f"{name}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters. "
-                    "Put one segment on each line."
-                )
-            # Joined files have a byte order mark in the middle too.
-            yield line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+        yield from lines_of(binary, display_name(path), encoding)
+
+
+def lines_of(binary: BinaryIO, name: str, encoding: str) -> Iterator[str]:
+    number = 0
+    # Bad bytes become a mark that no text holds, so that their line can be named.
+    text = io.TextIOWrapper(binary, encoding, errors="mtloom-mark", newline="\n")
+    while line := text.readline(MAX_LINE_CHARACTERS + 1):
+        number += 1
+        if "\0" in line:
+            raise UserError(f"{name}, line {number}: {_why_not_text(line, encoding)}")
+        if number == 1 and not line.endswith("\n") and line.count("\r") > 1:
+            raise UserError(f"{name}, line 1: lines end in CR alone. Save it with LF or CRLF.")
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise UserError(
+                f"{name}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters. "
+                "Put one segment on each line."
+            )
+        # Joined files have a byte order mark in the middle too.
+        yield line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
 
 
 def _why_not_text(line: str, encoding: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,10 +57,11 @@ def estimate(
     **how: Any,
 ) -> None:
     """Score a table with the columns src, mt and perhaps pseudo_pe: a line for each row."""
-    from mtloom.formats.qe_table import read_table_to_score
-    from mtloom.formats.scored_table import write_table
+    from mtloom.formats.arriving_table import tables_to_score
+    from mtloom.formats.scored_table import TableWriter
 
-    table = read_table_to_score(file, encoding, _pair(models[0]))
+    tables = tables_to_score(file, encoding, _pair(models[0]))
+    first = next(tables)  # a wrong header is refused before the models are loaded
     estimator = _estimator(models, how)
     if words and not estimator.marks_words:
         raise UserError("--words needs the model of a `best` row that was trained on post-edits.")
@@ -74,19 +76,22 @@ def estimate(
         columns["problem"] = lambda found, _: found.problem
         columns |= {"doubted": _spans} if estimator.marks_words else {}
 
-    estimates = iter(estimator.estimate_rows([row for row in table.records if row]))
-    added = []
-    for row in table.records:
-        found = next(estimates) if row else None
-        added.append(
-            [cell(found, row["mt"]) if row and found else None for cell in columns.values()]
-        )
-    if form:
-        rows = ([*own, *new] for own, new in zip(table.rows, added, strict=True))
-        write_table(form, [*table.header, *columns], rows, sys.stdout)
-    else:
-        for cells in added:
-            print("" if cells[0] is None else "\t".join(map(_plain, cells)))
+    writer = TableWriter(form, sys.stdout) if form else None
+    for table in chain([first], tables):
+        estimates = iter(estimator.estimate_rows([row for row in table.records if row]))
+        added = []
+        for row in table.records:
+            found = next(estimates) if row else None
+            added.append(
+                [cell(found, row["mt"]) if row and found else None for cell in columns.values()]
+            )
+        if writer:
+            rows = ([*own, *new] for own, new in zip(table.rows, added, strict=True))
+            writer.write([*table.header, *columns], rows)
+        else:
+            for cells in added:
+                print("" if cells[0] is None else "\t".join(map(_plain, cells)))
+        sys.stdout.flush()
 
 
 @click.command()

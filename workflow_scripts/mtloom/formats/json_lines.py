@@ -19,15 +19,15 @@ def begins_json(line: str) -> bool:
 
 
 def json_keys(lines: Iterable[str], name: str) -> list[str]:
-    return list({key: None for _, cells in _objects(lines, name) for key in cells})
+    return list({key: None for _, cells in json_objects(lines, name) for key in cells})
 
 
 def json_rows(lines: Iterable[str], name: str, keys: list[str]) -> Iterator[Row]:
-    for number, cells in _objects(lines, name):
+    for number, cells in json_objects(lines, name):
         yield number, [cells.get(key, "") for key in keys]
 
 
-def _objects(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, str]]]:
+def json_objects(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, str]]]:
     for number, line in enumerate(lines, 1):
         try:
             entry = json.loads(line) if line.strip() else {}

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from mtloom.errors import UserError
-from mtloom.files import rereadable
 from mtloom.formats.contents import is_number, mostly
 from mtloom.formats.delimited import filled
 from mtloom.formats.dialects import Languages
@@ -46,28 +45,8 @@ class TableToScore:
 def read_table_to_score(
     path: Path, encoding: str = "utf-8", pair: Languages | None = None
 ) -> TableToScore:
-    """From a file or standard input. With `pair`, the header may name languages."""
-    with rereadable(path) as file:
-        found = QeTable.open(file, encoding, pair, {})
-        table = found.table
-        if not table.header:  # one that is taken for a row would shift every score
-            raise _no_header(table)
-        columns = {name: at for name, at in found.columns.items() if name.startswith(_FOR_SCORING)}
-        columns = {name: at for name, at in columns.items() if not name.startswith(ENGINE_PREFIX)}
-        rows = held(table.rows(), table.name)
-        texts = {number: _named(table, columns, number, cells) for number, cells in filled(rows)}
-        texts = {number: row for number, row in texts.items() if (row["src"] + row["mt"]).strip()}
-        for number, cells in rows:  # a repeated header has no numbers, but it keeps its place
-            if number in texts and [cell.strip() for cell in cells] == table.names:
-                texts[number] |= {name: "0" for name in columns if name.startswith(FEATURE_PREFIX)}
-        parsed = qe_records(list(texts.values()), list(texts), lambda _: table.name)
-    records, width = dict(zip(texts, parsed, strict=True)), len(table.names)
-    return TableToScore(
-        table.names,
-        [(cells + [""] * width)[:width] for _, cells in rows],
-        [records.get(number) for number, _ in rows],
-        table.separator,
-    )
+    """With `pair`, the header may name languages."""
+    return QeTable.with_header(path, encoding, pair).to_score()
 
 
 @dataclass(frozen=True)
@@ -85,6 +64,19 @@ class QeTable:
         table, sides = finder.find(open_table(path, encoding, finder.is_header, peek))
         if len(sides) < 2:
             raise _no_header(table)
+        return cls.of(table, (sides[0], sides[1]), pair, named)
+
+    @classmethod
+    def with_header(cls, path: Path, encoding: str, pair: Languages | None) -> "QeTable":
+        found = cls.open(path, encoding, pair, {})
+        if not found.table.header:  # one that is taken for a row would shift every score
+            raise _no_header(found.table)
+        return found
+
+    @classmethod
+    def of(
+        cls, table: Table, sides: tuple[int, int], pair: Languages | None, named: Named
+    ) -> "QeTable":
         columns = {"src": sides[0], "mt": sides[1]}
         for role in SPELLINGS.keys() - {"source", "target", "src", "mt", "label"}:
             if (at := _place(table, named.get(role, ()), SPELLINGS[role])) is not None:
@@ -95,6 +87,25 @@ class QeTable:
                     _place(table, (), [cell])
                     columns[prefix + name] = at
         return cls(table, pair, columns)
+
+    def to_score(self) -> TableToScore:
+        table = self.table
+        columns = {name: at for name, at in self.columns.items() if name.startswith(_FOR_SCORING)}
+        columns = {name: at for name, at in columns.items() if not name.startswith(ENGINE_PREFIX)}
+        rows = held(table.rows(), table.name)
+        texts = {number: _named(table, columns, number, cells) for number, cells in filled(rows)}
+        texts = {number: row for number, row in texts.items() if (row["src"] + row["mt"]).strip()}
+        for number, cells in rows:  # a repeated header has no numbers, but it keeps its place
+            if number in texts and [cell.strip() for cell in cells] == table.names:
+                texts[number] |= {name: "0" for name in columns if name.startswith(FEATURE_PREFIX)}
+        parsed = qe_records(list(texts.values()), list(texts), lambda _: table.name)
+        records, width = dict(zip(texts, parsed, strict=True)), len(table.names)
+        return TableToScore(
+            table.names,
+            [(cells + [""] * width)[:width] for _, cells in rows],
+            [records.get(number) for number, _ in rows],
+            table.separator,
+        )
 
     def with_label(self, named: Named) -> "QeTable":
         table, given = self.table, named.get("label", ())

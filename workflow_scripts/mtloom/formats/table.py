@@ -17,6 +17,7 @@ from mtloom.formats.json_lines import begins_json, json_keys, json_rows
 from mtloom.formats.workbook import workbook_rows
 
 SUFFIXES = ("tsv", "csv", "jsonl", "ndjson", "xlsx")
+WORKBOOK, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how such files begin
 MAX_TITLE_ROWS = 20
 _PEEKED_LINES = 10 * PEEKED_ROWS
 _SEPARATORS = "\t;,"
@@ -66,9 +67,9 @@ def open_table(path: Path, encoding: str, is_header: IsHeader, peek: bool = Fals
     name, limit = str(path), _PEEKED_LINES if peek else None
     with open_bytes(path) as file:
         signature = file.read(4)
-    if signature == b"\xd0\xcf\x11\xe0":
+    if signature == OLD_WORKBOOK:
         raise UserError(f"{name} is an old or a locked Excel file. Save it as plain .xlsx or CSV.")
-    if signature == b"PK\x03\x04":
+    if signature == WORKBOOK:
         rows = workbook_rows(path, limit)
         top = list(islice(filled(rows), MAX_TITLE_ROWS + 1))
         at = next((at for at, row in enumerate(top[:MAX_TITLE_ROWS]) if is_header(row[1])), None)
