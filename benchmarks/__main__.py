@@ -15,32 +15,38 @@ import torch
 
 from benchmarks import table
 from benchmarks.bench import Bench
-from benchmarks.rows import decoding, estimation, reading, scale, startup, text
+from benchmarks.rows import decoding, estimation, reading, scale, scoring, startup, text
 from benchmarks.rows.training import training
 
 CONTESTS = {
     "cpu": {
-        "transformer": partial(training, kind="transformer", tokens=2048, goal=2),
-        "dynconv": partial(training, kind="dynconv", tokens=2048, goal=3),
-        "beam": decoding.beam,
+        "transformer": partial(training, kind="transformer", preset="small", tokens=4096),
+        "dynconv": partial(training, kind="dynconv", preset="small", tokens=4096),
+        "transformer-base": partial(training, kind="transformer", preset="paper", tokens=2048),
+        "dynconv-base": partial(training, kind="dynconv", preset="paper", tokens=2048),
+        "beam": decoding.trained,
+        "beam-base": decoding.untrained,
         "qe": estimation.scoring,
+        "score": scoring.translations,
+        "hter": scoring.long_rows,
         "segment": text.segmenting,
         "tensors": text.tensors,
     },
     # The large batches come last, when the other rows have freed their memory.
     "gpu": {
-        "transformer": partial(training, kind="transformer", tokens=4096, goal=7),
-        "dynconv": partial(training, kind="dynconv", tokens=4096, goal=5),
+        "transformer": partial(training, kind="transformer", preset="paper", tokens=4096),
+        "dynconv": partial(training, kind="dynconv", preset="paper", tokens=4096),
         "qe": estimation.fine_tuning,
-        "beam": decoding.beam,
+        "beam": decoding.trained,
+        "beam-base": decoding.untrained,
         "sampling": decoding.back_translation,
-        "transformer-large": partial(training, kind="transformer", tokens=32_768, goal=2),
-        "dynconv-large": partial(training, kind="dynconv", tokens=32_768, goal=5),
+        "transformer-large": partial(training, kind="transformer", preset="paper", tokens=32_768),
+        "dynconv-large": partial(training, kind="dynconv", preset="paper", tokens=32_768),
     },
 }
 SUITES = CONTESTS | {"scale": scale.ROWS, "startup": startup.ROWS, "reading": reading.ROWS}
 HERE = shlex.quote(sys.executable)
-PEERS = {"fairseq": "", "ctranslate2": "", "comet": "", "thulac": HERE, "transformers": HERE}
+PEERS = {"fairseq": "", "ctranslate2": HERE, "comet": "", "thulac": HERE, "transformers": HERE}
 
 
 def parse_options() -> argparse.Namespace:
@@ -48,7 +54,9 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("suite", nargs="?", choices=SUITES, default="cpu")
     add("--only", nargs="+", metavar="ROW", default=[], help="measure only these rows")
-    add("--data", type=Path, help="a data folder for the text rows (default: generated text)")
+    add("--data", type=Path, help="a data folder with real text (default: generated text)")
+    add("--model", type=Path, help="a trained Transformer's folder, for the row `beam`")
+    add("--test", type=Path, nargs=2, metavar=("SOURCE", "REFERENCE"), help="its test set")
     add("--smoke", action="store_true", help="toy sizes, to try the harness; needs no GPU")
     add("--work", type=Path, help="keep inputs and logs here, for further runs on the same data")
     add("--time-limit", type=float, default=1800, help="seconds for a process to start, or to run")
@@ -80,18 +88,18 @@ def compare(bench: Bench, rows: dict[str, Callable]) -> set[str]:
             try:
                 versions |= table.print_contest(bench, contest.result())
             except Exception as error:
-                table.print_row(name, "", "", "", "", table.explain(error), "", "")
+                table.print_row(name, table.explain(error), "", "", "", "")
     return versions
 
 
-def check_limits(bench: Bench, rows: dict[str, Callable]) -> set[str]:
-    table.print_header(table.LIMITS)
+def list_figures(bench: Bench, rows: dict[str, Callable]) -> set[str]:
+    table.print_header(table.FIGURES)
     for name, row in rows.items():
         try:
-            for measure, figure, goal, met in row(bench):
-                table.print_row(measure, figure, goal, table.verdict(bench, met) if goal else "")
+            for measure, figure in row(bench):
+                table.print_row(measure, figure)
         except Exception as error:
-            table.print_row(name, "", "", table.explain(error))
+            table.print_row(name, table.explain(error))
     return set()
 
 
@@ -103,6 +111,8 @@ def main() -> None:
         bench = Bench(
             work=(options.work or Path(temporary)).absolute(),
             data=options.data and options.data.absolute(),
+            model=options.model and options.model.absolute(),
+            test=[path.absolute() for path in options.test or ()],
             pythons=pythons | {"mtloom": [sys.executable]},
             gpu=options.suite == "gpu" and torch.cuda.is_available(),
             cpu_time=options.suite in ("cpu", "startup", "reading"),
@@ -110,7 +120,7 @@ def main() -> None:
             time_limit=options.time_limit,
         )
         bench.work.mkdir(parents=True, exist_ok=True)
-        measure = compare if options.suite in CONTESTS else check_limits
+        measure = compare if options.suite in CONTESTS else list_figures
         try:
             versions = measure(bench, {name: rows[name] for name in options.only or rows})
         finally:

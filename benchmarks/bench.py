@@ -28,13 +28,16 @@ TOY = {"encoder_layers": 1, "decoder_layers": 1, "width": 64, "feed_forward": 64
 
 
 class Absent(Failure):
-    """A peer's environment was not named."""
+    """Something that a row needs was not named."""
 
 
 @dataclass
 class Bench:
     work: Path
     data: Path | None
+    model: Path | None
+    test: list[Path]
+    """The sources and references on which the trained `model` is timed and scored."""
     pythons: dict[str, list[str]]
     """For each peer, the command prefix that runs its Python."""
     gpu: bool
@@ -55,10 +58,18 @@ class Bench:
     def size(self, real: T, smoke: T) -> T:
         return smoke if self.smoke else real
 
+    @property
+    def precision(self) -> str:
+        """The peers': fp32 on a CPU, and half precision on a GPU."""
+        return "auto" if self.gpu else "fp32"
+
     @cached_property
     def settings(self) -> Settings:
+        return self.preset("paper")
+
+    def preset(self, name: str) -> Settings:
         toy = {"nmt": {"transformer": TOY, "dynconv": TOY}}
-        return load_settings({"preset": "paper"} | self.size({}, toy))
+        return load_settings({"preset": name} | self.size({}, toy))
 
     def folder(self, name: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.work))

@@ -20,7 +20,7 @@ from mtloom.text.vocabulary import SPECIALS
 
 VOCABULARY = 8192
 WORDS = [f"w{number}" for number in range(VOCABULARY - len(SPECIALS))]
-MAX_LENGTH = 250
+MAX_LENGTH = 256
 
 
 def sentence_lengths(count: int, ratios: tuple[float, ...]) -> list[np.ndarray]:
@@ -31,20 +31,35 @@ def sentence_lengths(count: int, ratios: tuple[float, ...]) -> list[np.ndarray]:
     return [x.clip(1, MAX_LENGTH).astype(int) for x in (lengths, *others)]
 
 
-def write_random_pairs(folder: Path, sources: np.ndarray, targets: np.ndarray) -> None:
-    """Pairs of these lengths: as our `source`, `target` and `codec`, and as fairseq's `bin`."""
-    random, codec = np.random.default_rng(1), Codec.from_symbols("en", WORDS)
-    codec.save(folder / "codec")
-    for side, lengths in zip(SIDES, (sources, targets), strict=True):
-        ids = random.integers(len(SPECIALS), VOCABULARY, lengths.sum())
-        sentences = (x.tolist() for x in np.split(ids, lengths.cumsum()[:-1]))
-        write_sentences(folder / side, sentences, VOCABULARY)
-    write_dictionaries(folder / "bin", codec, codec)
-    write_pairs(folder / "bin", "train", read_pairs(folder), VOCABULARY)
+def real_pairs(bench: Bench, preset: str, repeats: int) -> Path:
+    """The Uyghur-Chinese training set in a preset's pieces, for us and as fairseq's `bin`."""
+
+    def prepare(folder: Path) -> None:
+        settings, codecs = bench.preset(preset).text, []
+        for side, lang, lines in zip(
+            SIDES, ("ug", "zh"), parallel_lines(bench, "train"), strict=True
+        ):
+            lines = lines[: bench.size(None, 200)]
+            write_lines(text := folder / f"{side}.txt", (normalize(x, lang) for x in lines))
+            files = {"texts": [text]}, {"codec": folder / f"{side}.codec"}
+            sizes = {"merges": settings.merges, "max_vocabulary": settings.max_vocabulary}
+            unit = settings.units[lang]
+            step = bench.step("text.prepare:learn_codec", *files, lang=lang, unit=unit, **sizes)
+            bench.run("codec", [*MTLOOM, *step])
+            codecs.append(codec := Codec.load(folder / f"{side}.codec"))
+            write_sentences(folder / side, codec.encode(lines) * repeats, len(codec))
+        write_bin(folder, *codecs)
+
+    return bench.once(f"pairs-{preset}-{repeats}", prepare)
+
+
+def write_bin(folder: Path, source: Codec, target: Codec) -> None:
+    write_dictionaries(folder / "bin", source, target)
+    write_pairs(folder / "bin", "train", read_pairs(folder), max(len(source), len(target)))
 
 
 def read_pairs(folder: Path) -> Pairs:
-    return Pairs("random", [Corpus(*(Corpus.side(folder / side) for side in SIDES))], MAX_LENGTH)
+    return Pairs("benchmark", [Corpus(*(Corpus.side(folder / side) for side in SIDES))], MAX_LENGTH)
 
 
 def data_folder(bench: Bench) -> Path:

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import statistics
 import subprocess
 import time
 from contextlib import suppress
@@ -31,7 +30,8 @@ class Timing:
 
     @property
     def rate(self) -> float:
-        return statistics.median(self.rates)
+        work, seconds = map(sum, zip(*self.stretches, strict=True))
+        return work / seconds
 
     def seconds_for(self, work: float) -> float:
         """The whole command, with any further `work` at the warm rate."""

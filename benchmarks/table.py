@@ -15,30 +15,30 @@ from benchmarks.bench import Absent, Bench
 from benchmarks.processes import Timing
 from mtloom.cores import allowed_cores
 
-RATIOS = ("Work", "mtloom", "Peer", "Ratio (range)", "Goal", "Verdict", "Whole command", "Notes")
-LIMITS = ("Measure", "Figure", "Goal", "Verdict")
+RATIOS = ("Work", "mtloom", "Peer", "Ratio (range)", "Whole command", "Notes")
+FIGURES = ("Measure", "Figure")
 
+Figure = tuple[str, str]
 Side = Callable[[], Timing]
 
 
 @dataclass(frozen=True)
 class Peer:
     name: str
-    goal: float
     measure: Side
 
     @classmethod
-    def started(cls, name: str, goal: float, start: Callable[[], Side]) -> "Peer":
+    def started(cls, name: str, start: Callable[[], Side]) -> "Peer":
         """A peer that cannot start says so in its own row, and ours is still measured."""
         try:
-            return cls(name, goal, start())
+            return cls(name, start())
         except Exception as error:
             failure = error
 
         def fail() -> Timing:
             raise failure
 
-        return cls(name, goal, fail)
+        return cls(name, fail)
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,6 @@ def print_header(columns: tuple[str, ...]) -> None:
     print_row(*["---"] * len(columns))
 
 
-def verdict(bench: Bench, met: bool) -> str:
-    return bench.size("met" if met else "missed", "smoke run")
-
-
 def explain(error: Exception) -> str:
     """A cell's worth of the reason. All of it goes to standard error."""
     if isinstance(error, Absent):
@@ -76,19 +72,20 @@ def explain(error: Exception) -> str:
 def print_contest(bench: Bench, contest: Contest) -> set[str]:
     """Measure each side in turn. Returns the peers' versions."""
     ours, versions = _attempt(contest.ours), set()
+    if not contest.peers:
+        is_timed = isinstance(ours, Timing)
+        cells = (_figure(ours.rate), contest.note(ours)) if is_timed else (ours, "")
+        print_row(contest.title, cells[0], "", "", "", cells[1])
     for peer in contest.peers:
         theirs = _attempt(peer.measure)
         sides = [side for side in (ours, theirs) if isinstance(side, Timing)]
         figures = [_figure(x.rate) if isinstance(x, Timing) else x for x in (ours, theirs)]
-        ratio, outcome, whole = "", "not measured", ""
+        ratio = whole = ""
         if len(sides) == 2:
             ratio, whole = _ratio(*sides), _whole(*sides, contest.whole_work)
-            outcome = verdict(bench, sides[0].rate / sides[1].rate >= peer.goal)
         notes = " / ".join(filter(None, map(contest.note, sides)))
         theirs_cell = f"{peer.name}: {figures[1]}"
-        print_row(
-            contest.title, figures[0], theirs_cell, ratio, f"{peer.goal:g}x", outcome, whole, notes
-        )
+        print_row(contest.title, figures[0], theirs_cell, ratio, whole, notes)
         versions |= {", ".join(map(" ".join, x.versions.items())) for x in sides if x.versions}
     return versions
 
@@ -102,6 +99,8 @@ def print_machine(bench: Bench, peer_versions: set[str]) -> None:
     clock = "CPU time on one thread" if bench.cpu_time else "the wall clock"
     ours = [f"{name} {metadata.version(name)}" for name in ("torch", "numba", "numpy")]
     print(f"\nHardware: {'; '.join(hardware)}. Timed by {clock}.")
+    if bench.smoke:
+        print("This is a smoke run at toy sizes. Its figures mean nothing.")
     print(f"mtloom: Python {sys.version.split()[0]}, {', '.join(ours)}.")
     if peer_versions:
         print(f"Peers: {'; '.join(sorted(peer_versions))}.")

@@ -1,4 +1,4 @@
-"""`on_ctranslate2.py convert CHECKPOINT DATA MODEL`, or `translate MODEL TEXT COMPUTE_TYPE`."""
+"""`on_ctranslate2.py MODEL TEXT COMPUTE_TYPE` translates with CTranslate2 alone."""
 
 import sys
 from pathlib import Path
@@ -7,28 +7,19 @@ import ctranslate2
 from meter import PLAN, Meter
 
 
-def convert(checkpoint: str, data: str, model: str) -> None:
-    import old_fairseq  # noqa: F401
-
-    converter = ctranslate2.converters.FairseqConverter(
-        checkpoint, data, unsafe_deserialization=True
-    )
-    converter.convert(model, force=True)
-
-
 def translate(model: str, text: str, compute_type: str) -> None:
     meter = Meter("ctranslate2")
     translator = ctranslate2.Translator(model, compute_type=compute_type, intra_threads=1)
     sentences = [line.split() for line in Path(text).read_text().splitlines()]
     meter.wait_for_turn()
-    for start in range(0, len(sentences), PLAN["batch"]):
-        batch = sentences[start : start + PLAN["batch"]]
-        with meter.stretch(len(batch)):
-            results = translator.translate_batch(batch, beam_size=5)
-        for result in results:
-            print(*result.hypotheses[0])
+    for _ in range(PLAN["stretches"]):
+        with meter.stretch(len(sentences)):
+            results = translator.translate_batch(sentences, **PLAN["options"])
+        meter.command_ended()
+    for result in results:
+        print(*result.hypotheses[0])
     meter.finish()
 
 
 if __name__ == "__main__":
-    {"convert": convert, "translate": translate}[sys.argv[1]](*sys.argv[2:])
+    translate(*sys.argv[1:])

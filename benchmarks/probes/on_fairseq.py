@@ -19,7 +19,7 @@ def counted_update(trainer: Trainer, samples: list[Any]) -> Any:
     if not meter.updates:
         meter.wait_for_turn()
     report = train_step(trainer, samples)
-    meter.updated(sum(sample["ntokens"] for sample in samples))
+    meter.updated(sum(x["ntokens"] + int(x["net_input"]["src_lengths"].sum()) for x in samples))
     return report
 
 

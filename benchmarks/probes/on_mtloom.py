@@ -22,7 +22,7 @@ def run_command() -> None:
     sys.stdout.flush()
 
 
-def updates() -> None:
+def updates(size: Callable[[Any, Any], int]) -> None:
     import torch
 
     from mtloom.training.updater import Updater
@@ -36,11 +36,16 @@ def updates() -> None:
         if meter.updates == PLAN["starting"]:
             meter.wait_for_turn()
         loss = update(self, batches, *arguments)
-        meter.updated(sum(map(self.task.size, batches)))
+        meter.updated(sum(size(self.task, examples) for examples in batches))
         return loss
 
     Updater.update = counted
     run_command()
+
+
+def both_sides(task: Any, examples: Any) -> int:
+    """Target tokens alone would make the rate depend on which batches a side happens to draw."""
+    return task.size(examples) + int(task.pairs.source_lengths[examples].sum())
 
 
 def after_loading(module: str, name: str) -> Callable[[], None]:
@@ -92,7 +97,8 @@ def segmenter() -> None:
 if __name__ == "__main__":
     gc.set_threshold(500_000)  # as `main` does before the imports that come early here
     {
-        "updates": updates,
+        "pairs": lambda: updates(both_sides),
+        "rows": lambda: updates(lambda task, examples: len(examples)),
         "translator": after_loading("mtloom.nmt.translator", "Translator"),
         "estimator": after_loading("mtloom.qe.quality_estimator", "QualityEstimator"),
         "step": step,

@@ -57,11 +57,11 @@ def fine_tuning(bench: Bench) -> Contest:
     step = bench.step("qe.runs:train_qe", inputs, outputs, fold=0, seed=1, **settings, **common)
     epoch = count // batch
     plan = {"starting": epoch // 8, "warm_up": 2 * epoch, "stretch": epoch, "stretches": 3}
-    ours = bench.start("mtloom-qe", [*bench.probe("mtloom"), "updates", *step], **plan)
+    ours = bench.start("mtloom-qe", [*bench.probe("mtloom"), "rows", *step], **plan)
     return Contest(
         f"Fine-tune XLM-R large with pseudo-PE, batch {batch}: rows/s",
         ours.measure,
-        [Peer("transformers loop", 7, loop.measure)],
+        [Peer("transformers loop", loop.measure)],
         start_up,
         epochs * count,
     )
@@ -83,12 +83,12 @@ def scoring(bench: Bench) -> Contest:
 
     plan = {"work": len(rows), "stretches": 2, "hidden": hidden}
     command = [*bench.probe("mtloom"), "estimator", "estimate", model, "-i", folder / "rows.tsv"]
-    ours = bench.start("mtloom-estimate", command, **plan)
+    ours = bench.start("mtloom-estimate", [*command, "--precision=fp32"], **plan)
     arguments = [encoder, files["rows"]]
     comet = Peer.started(
-        "COMET", 2, lambda: bench.start("comet", bench.probe("comet") + arguments, **plan).measure
+        "COMET", lambda: bench.start("comet", bench.probe("comet") + arguments, **plan).measure
     )
-    return Contest("Score QE rows with XLM-R base: rows/s", ours.measure, [comet])
+    return Contest("Score QE rows with XLM-R base, fp32: rows/s", ours.measure, [comet])
 
 
 def _import_encoder(name: str, folder: Path) -> None:

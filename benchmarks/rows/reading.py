@@ -11,12 +11,11 @@ from pathlib import Path
 import openpyxl
 
 from benchmarks.bench import Bench
-from benchmarks.rows.startup import Limit
+from benchmarks.table import Figure
 from mtloom.corpus.data_folder import DataFolder
 from mtloom.files import write_lines
 
 USUAL_ROWS = 20_000
-MOST_GROWTH = 13
 
 Pairs = list[tuple[str, str]]
 
@@ -96,12 +95,12 @@ WRITERS: dict[str, Callable[[Path, Pairs], None]] = {
 }
 
 
-def reading(bench: Bench, task: str, form: str) -> Iterator[Limit]:
+def reading(bench: Bench, task: str, form: str) -> Iterator[Figure]:
     usual = bench.size(USUAL_ROWS, 50)
     small, large = (_seconds(bench, task, form, count) for count in (usual, 10 * usual))
     figure = f"{small:.2f} s and {large:.2f} s: {large / small:.1f}x"
     measure = f"Read {form} for {task}, {usual:,} and {10 * usual:,} rows"
-    yield measure, figure, f"at most {MOST_GROWTH}x", large <= MOST_GROWTH * small
+    yield measure, figure
 
 
 def _seconds(bench: Bench, task: str, form: str, count: int) -> float:

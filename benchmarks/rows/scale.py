@@ -11,29 +11,29 @@ import psutil
 
 from benchmarks.bench import TOY, Bench
 from benchmarks.inputs import chinese_lines, parallel_lines, varied
-from benchmarks.rows.startup import SNAKEMAKE, Limit
+from benchmarks.rows.startup import SNAKEMAKE
+from benchmarks.table import Figure
 from mtloom.files import read_json, write_json, write_lines
 
 TEXT = "work/text/ug_zh"
 PAIRS, LINES = 170_000, 8_000_000
-MOST_GIGABYTES, MOST_FILES = 2, 3000
 
 
-def scale(bench: Bench) -> Iterator[Limit]:
+def scale(bench: Bench) -> Iterator[Figure]:
     seconds = []
     for count in bench.size((LINES // 10, LINES), (300, 3000)):
         experiment = Experiment(bench, count)
         experiment.make([f"{TEXT}/mono.target.txt", f"{TEXT}/real.source.txt"])
         kept = read_json(experiment.folder / TEXT / "cleaning/mono.target.json")["kept"]
-        yield f"{count:,} lines: cleaning keeps {kept:,}", f"{experiment.seconds:.0f} s", "", True
+        yield f"{count:,} lines: cleaning keeps {kept:,}", f"{experiment.seconds:.0f} s"
         experiment.write_stand_in_sources(kept)
         rules = ["learn_codec", "encode_text", "train_nmt"]
         experiment.make(["work/nmt/ug_zh/models/bt-1", "--allowed-rules", *rules])
         seconds.append(experiment.seconds)
-        yield f"{count:,} lines: raw text to 3 updates", f"{seconds[-1]:.0f} s", "", True
+        yield f"{count:,} lines: raw text to 3 updates", f"{seconds[-1]:.0f} s"
         yield from experiment.report(f"{count:,} lines")
     ratio = seconds[1] / seconds[0]
-    yield "Time for ten times the lines", f"{ratio:.1f}x", "at most 11x", ratio <= 11
+    yield "Time for ten times the lines", f"{ratio:.1f}x"
 
 
 class Experiment:
@@ -68,14 +68,13 @@ class Experiment:
         with (self.folder / TEXT / "back.source.txt").open("wb") as file:
             file.writelines(islice(cycle(lines), count))
 
-    def report(self, label: str) -> Iterator[Limit]:
+    def report(self, label: str) -> Iterator[Figure]:
         largest = max(size for size, _ in self.jobs.values())
         for name, (size, seconds) in self.jobs.items():
-            yield f"{label}: {name}", f"{size:.2f} GB, {seconds:.0f} s", "", True
-        goal = f"at most {MOST_GIGABYTES} GB"
-        yield f"{label}: the largest job", f"{largest:.2f} GB", goal, largest <= MOST_GIGABYTES
+            yield f"{label}: {name}", f"{size:.2f} GB, {seconds:.0f} s"
+        yield f"{label}: the largest job", f"{largest:.2f} GB"
         files = sum(path.is_file() for path in (self.folder / "work").rglob("*"))
-        yield f"{label}: files in work/", f"{files:,}", "a few thousand", files <= MOST_FILES
+        yield f"{label}: files in work/", f"{files:,}"
 
     def _note_jobs(self, parent: psutil.Process) -> None:
         for process in parent.children():

@@ -22,7 +22,7 @@ def segmenting(bench: Bench) -> Contest:
     arguments = ["segmenter", "segment", "--lang=zh", "--unit=word", text]
     ours = bench.start("mtloom-segment", bench.probe("mtloom") + arguments)
     thulac = bench.start("thulac", [*bench.probe("thulac"), "segment", text], stretches=4)
-    peers = [Peer("thulac", 25, thulac.measure)]
+    peers = [Peer("thulac", thulac.measure)]
     title = "Segment Chinese: characters/s"
     return Contest(title, ours.measure, peers, lambda timing: f"{timing.megabytes:,.0f} MB")
 
@@ -41,7 +41,7 @@ def tensors(bench: Bench) -> Contest:
         small, *large = (sum(x.cpu_seconds for x in chain(bench, text)) for text in texts)
         return Timing([(count - few, seconds - small) for seconds in large], (count, large[0]))
 
-    stock = Peer("opencc, thulac, subword-nmt, fairseq-preprocess", 10, partial(measure, _stock))
+    stock = Peer("opencc, thulac, subword-nmt, fairseq-preprocess", partial(measure, _stock))
     return Contest("Raw Chinese to training tensors: lines/s", partial(measure, _ours), [stock])
 
 

@@ -53,7 +53,7 @@ ALSO_WIDTH = ("decoder_input_dim", "decoder_output_dim", "encoder_conv_dim", "de
 SAME_NAME = ("encoder_layers", "decoder_layers", "dropout", "attention_dropout", "input_dropout")
 
 # Our modules, and those of fairseq 0.12's Transformer whose rows they hold.
-_MODULES = {
+MODULES = {
     "embedding": ["embed_tokens"],
     "norm": ["layer_norm"],
     "output": ["decoder.output_projection"],
@@ -162,7 +162,7 @@ def _weights(theirs: dict[str, Tensor], architecture: Architecture) -> dict[str,
     for name, tensor in expected.items():
         prefix = re.match(r"((en|de)coder\.(layers\.\d+\.)?)?", name)[0]  # type: ignore[index]
         module, _, kind = name.removeprefix(prefix).rpartition(".")
-        parts = [f"{prefix}{part}.{kind}" for part in _MODULES[module]]
+        parts = [f"{prefix}{part}.{kind}" for part in MODULES[module]]
         for part in parts:
             if take(part).shape != (len(tensor) // len(parts), *tensor.shape[1:]):
                 raise _Unsupported(f"the shape of {part} does not follow from its options")
