@@ -39,7 +39,7 @@ def trained(bench: Bench) -> Contest:
         return f"BLEU {scores.cells['bleu']}"
 
     title = f"Beam 5, a trained model on {len(sources):,} sentences"
-    return _beam(bench, title, bench.model, sources, bleu, batch=64, passes=3)
+    return _beam(bench, title, bench.model, sources, bleu, batch=128, passes=3)
 
 
 def untrained(bench: Bench) -> Contest:
@@ -62,7 +62,7 @@ def _beam(
     batch: int,
     passes: int,
 ) -> Contest:
-    """`batch` is the peers' on a CPU. They are given pieces, and only their search is timed."""
+    """`batch` is fairseq's on a CPU. Peers are given pieces, and only their search is timed."""
     model, data = TranslationFolder.open(path), bench.folder("sources")
     source, target = Codec.of(model.source), Codec.of(model.target)
     ids, penalty = source.encode(sources), model.search.length_penalty
@@ -101,7 +101,7 @@ def _beam(
         return data / "exported"
 
     def ctranslate2(compute_type: str) -> Side:
-        options = {"beam_size": 5, "length_penalty": penalty, "max_batch_size": batch}
+        options = {"beam_size": 5, "length_penalty": penalty, "max_batch_size": 32}
         options |= {"max_decoding_length": 3 * max(map(len, ids)) + 16, "disable_unk": True}
         command = [*bench.probe("ctranslate2"), exported(), data / "pieces", compute_type]
         return bench.start("ctranslate2-beam", command, options=options, stretches=passes).measure

@@ -72,20 +72,20 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
 def lines_of(binary: BinaryIO, name: str, encoding: str) -> Iterator[str]:
     number = 0
     # Bad bytes become a mark that no text holds, so that their line can be named.
-    text = io.TextIOWrapper(binary, encoding, errors="mtloom-mark", newline="\n")
-    while line := text.readline(MAX_LINE_CHARACTERS + 1):
-        number += 1
-        if "\0" in line:
-            raise UserError(f"{name}, line {number}: {_why_not_text(line, encoding)}")
-        if number == 1 and not line.endswith("\n") and line.count("\r") > 1:
-            raise UserError(f"{name}, line 1: lines end in CR alone. Save it with LF or CRLF.")
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise UserError(
-                f"{name}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters. "
-                "Put one segment on each line."
-            )
-        # Joined files have a byte order mark in the middle too.
-        yield line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+    with io.TextIOWrapper(binary, encoding, errors="mtloom-mark", newline="\n") as text:
+        while line := text.readline(MAX_LINE_CHARACTERS + 1):
+            number += 1
+            if "\0" in line:
+                raise UserError(f"{name}, line {number}: {_why_not_text(line, encoding)}")
+            if number == 1 and not line.endswith("\n") and line.count("\r") > 1:
+                raise UserError(f"{name}, line 1: lines end in CR alone. Save it with LF or CRLF.")
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise UserError(
+                    f"{name}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters. "
+                    "Put one segment on each line."
+                )
+            # Joined files have a byte order mark in the middle too.
+            yield line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
 
 
 def _why_not_text(line: str, encoding: str) -> str:
