@@ -12,12 +12,12 @@ def translate(model: str, text: str, compute_type: str) -> None:
     translator = ctranslate2.Translator(model, compute_type=compute_type, intra_threads=1)
     sentences = [line.split() for line in Path(text).read_text().splitlines()]
     meter.wait_for_turn()
-    for start in range(0, len(sentences), PLAN["batch"]):
-        batch = sentences[start : start + PLAN["batch"]]
-        with meter.stretch(len(batch)):
-            results = translator.translate_batch(batch, beam_size=5)
-        for result in results:
-            print(*result.hypotheses[0])
+    for _ in range(PLAN["stretches"]):
+        with meter.stretch(len(sentences)):
+            results = translator.translate_batch(sentences, **PLAN["options"])
+        meter.command_ended()
+    for result in results:
+        print(*result.hypotheses[0])
     meter.finish()
 
 
