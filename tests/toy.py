@@ -19,9 +19,7 @@ KINDS = {"transformer": {}, "dynconv": {"kernels": (3, 4)}}
 
 def sizes(kind="transformer", **changes):
     shape = {"encoder_layers": 2, "decoder_layers": 2, "width": 32, "feed_forward": 64, "heads": 4}
-    return Architecture(
-        **shape | {"pre_norm": True, "dropout": 0} | KINDS[kind] | changes
-    )
+    return Architecture(**shape | {"pre_norm": True, "dropout": 0} | KINDS[kind] | changes)
 
 
 def random_model(kind="transformer", seed=0, vocabulary=None, **changes):

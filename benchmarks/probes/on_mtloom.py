@@ -71,7 +71,7 @@ def after_loading(module: str, name: str) -> Callable[[], None]:
 
 
 def step() -> None:
-    import mtloom.nmt.translator  # noqa: F401  (imports are not paid again for each line)
+    import mtloom.engines.translator  # noqa: F401  (imports are not paid again for each line)
 
     meter.wait_for_turn()
     with meter.stretch(PLAN["work"]):
@@ -99,7 +99,7 @@ if __name__ == "__main__":
     {
         "pairs": lambda: updates(both_sides),
         "rows": lambda: updates(lambda task, examples: len(examples)),
-        "translator": after_loading("mtloom.nmt.translator", "Translator"),
+        "translator": after_loading("mtloom.engines.translator", "Translator"),
         "estimator": after_loading("mtloom.qe.quality_estimator", "QualityEstimator"),
         "step": step,
         "segmenter": segmenter,

@@ -190,3 +190,11 @@ def test_an_encoder_with_only_a_sentencepiece_model_loads(tiny_xlmr, spm, tmp_pa
     found = Tokenizer.from_file(str(tmp_path / "encoder" / TOKENIZER)).encode("she left the town")
     pieces = sentencepiece.SentencePieceProcessor(model_file=str(spm)).encode("she left the town")
     assert found.ids == [0, *(number + 1 for number in pieces), 2]  # fairseq's offset
+
+
+def test_a_sentence_past_the_models_length_is_translated_in_parts(models, monkeypatch):
+    monkeypatch.setattr(pretrained, "MAX_PIECES", 12)
+    marian, sentence = engine(models / "marian-one", "en-de"), "he left the old town she stays"
+    marian.model.generate = lambda input_ids, **_: input_ids
+    assert len(marian.source_ids([sentence])[0]) > 12
+    assert next(marian([sentence, "he"])) == {sentence: sentence, "he": "he"}

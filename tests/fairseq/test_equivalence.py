@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 import torch
 
+from mtloom.engines.translator import Translator
 from mtloom.files import write_lines
 from mtloom.nmt.fairseq import convert
 from mtloom.nmt.fairseq.importing import Side, import_checkpoint
 from mtloom.nmt.loss import smoothed_loss
 from mtloom.nmt.search import search
 from mtloom.nmt.translation_folder import TranslationFolder
-from mtloom.nmt.translator import Translator
 from mtloom.settings.nmt import Search
 from mtloom.text.vocabulary import EOS, PAD
 
@@ -70,9 +70,9 @@ def test_beam_5(folder, easy_pairs, name, record_property):
     members = [folder / x / "imported" for x in (MODELS if name == "ensemble" else [name])]
     translator = Translator(*members, device="cpu", precision="fp32")
     assert translator.translate(sources) == list(lines)
-    ids = translator.source.encode(sources)
+    ids = translator.model.source.encode(sources)
     source = padded_on_the_right(torch.tensor([*row, EOS]) for row in ids)
-    found = search(translator.runner.models, source, Search(beam=5))
+    found = search(translator.model.runner.models, source, Search(beam=5))
     assert found.scores == pytest.approx([score * math.log(2) for score in scores], abs=1e-4)
 
 

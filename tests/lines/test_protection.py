@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mtloom.lines.hypotheses import Hypothesis
 from mtloom.lines.line_engine import LineEngine
 from mtloom.lines.spans import SpanFinder
 
@@ -22,7 +23,11 @@ def translated(line, model):
     def engine(sentences):
         yield {sentence: model(sentence) for sentence in sentences}
 
-    (ready,) = LineEngine.around(engine, "en", FIND)([line])
+    def propose(sentences):
+        for ready in engine(sentences):
+            yield {sentence: [Hypothesis(text, 0)] for sentence, text in ready.items()}
+
+    (ready,) = LineEngine(propose, "en", FIND)([line])
     return ready[line]
 
 

@@ -49,7 +49,7 @@ def test_workers_and_small_chunks_change_no_translation(model):
     translating = Translator(model, search=Search(sample_from=4), precision="fp32")
     sentences = [line for line in LINES if line]
     expected = dict(zip(sentences, translating.translate(sentences), strict=True))
-    translating.runner.chunk_size = 2
+    translating.model.runner.chunk_size = 2
     ready = list(translating(sentences, workers=2))
     assert len(ready) == 6
     assert {line: text for chunk in ready for line, text in chunk.items()} == expected
@@ -63,7 +63,7 @@ def test_a_long_sentence_does_not_pad_a_batch_of_short_ones(model, monkeypatch):
         return search(models, source, *more)
 
     monkeypatch.setattr(torch_runner, "search", watched)
-    translating.runner.batch_padding = 25
+    translating.model.runner.batch_padding = 25
     translating.translate([" ".join(SYMBOLS), *LINES[:11]])
     assert shapes == [(3, 13), (9, 3)]
 

@@ -91,3 +91,7 @@ def test_rows_of_another_domain_are_seldom_taken_for_errors(shared):
     assert (
         np.mean([guard.finding("他们在公园里散步。", x) == "wrong language" for x in german]) > 0.95
     )
+
+
+def test_the_model_is_not_trusted_with_sources_shorter_than_it_has_seen(guard):
+    assert guard.trusts_model(f"{SOURCE} Then close it.") and not guard.trusts_model("He left.")

@@ -8,6 +8,9 @@ from scipy import stats
 
 from mtloom import QualityEstimator, Translator
 from mtloom.files import read_json, read_records, write_lines
+from mtloom.job import Job
+from mtloom.memories import Memories
+from mtloom.selection.pair_ratings import rate_by_judge
 from mtloom.text.vocabulary import UNK
 from probes import copy_project
 from service import says, serving
@@ -25,6 +28,16 @@ def reply(request):
     return says(NEW[0] if request["messages"][-1]["content"] == NEW[1] else "这是一句译文。")
 
 
+def save_tiny_t5(folder, text):
+    import transformers
+
+    pieces = ["<pad>", "</s>", "<unk>", "▁", *sorted(set("".join(text.split())))]
+    sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
+    config = transformers.T5Config(vocab_size=len(pieces), decoder_start_token_id=0, **sizes)
+    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
+    transformers.T5Tokenizer(vocab=[(x, -1.0) for x in pieces], extra_ids=0).save_pretrained(folder)
+
+
 @pytest.fixture(scope="module")
 def lab(new_experiment):
     lab = new_experiment("own")
@@ -36,13 +49,18 @@ def lab(new_experiment):
     write(lab.folder / "outside/kiwi.test.txt", np.random.default_rng(0).random(rows))
     february = (f"He counted {n}.\t他数了{n}。\t{n}" for n in range(12))
     write(lab.data / "qe/en-zh/train-february.tsv", ["src\tmt\tlabel", *february])
+    text = "".join(path.read_text() for path in lab.data.glob("nmt/ug-zh/dev.*"))
+    save_tiny_t5(lab.folder / "t5", text + "".join(NEW) + "0123456789")
     for task, names in PAPERS.items():
         lab.set({f"{task}.rows.{row}.table": "on_request" for row in names.split()})
     with serving() as server:
         lab.server, server.always = server, reply
         lab.set(
             {
-                "nmt.corpora.asked": {"back_translate": "train-法律", "by": "llm"},
+                "nmt.corpora.near": {"select": "real", "near": "train-法律", "keep": 0.01},
+                "nmt.corpora.asked": {"back_translate": "near", "by": "llm"},
+                "nmt.corpora.likely": {"filter": "train-法律", "by": "transformer"},
+                "nmt.rows.tuned": {"from": "t5", "data": ["likely"], "search": {"beam": 1}},
                 "nmt.rows.llm": {"engine": "http", "url": server.url, "model": "m"},
                 "nmt.rows.joint": {
                     "architecture": {"shared_embeddings": True},
@@ -83,6 +101,7 @@ def test_they_join_the_tables_and_the_report(lab):
         **{
             "transformer": "",
             "llm": "",
+            "tuned": "",
             "joint": "transformer",
             "legal": "joint",
             "online": "joint",
@@ -109,15 +128,51 @@ def test_fine_tuning_learns_characters_that_its_parent_never_saw(lab):
     parent, child = (
         Translator(lab.folder / f"results/models/nmt_ug_zh_{x}") for x in ("joint", "legal")
     )
-    assert UNK in parent.target.encode([NEW[1]])[0] and UNK in parent.source.encode([NEW[0]])[0]
+    assert (
+        UNK in parent.model.target.encode([NEW[1]])[0]
+        and UNK in parent.model.source.encode([NEW[0]])[0]
+    )
     assert child.translate([f"{NEW[0]} 3"]) == [NEW[1]]
-    assert child.source.vocabulary.symbols == child.target.vocabulary.symbols
-    assert parent.source.vocabulary.ids.items() < child.source.vocabulary.ids.items()
+    assert child.model.source.vocabulary.symbols == child.model.target.vocabulary.symbols
+    assert parent.model.source.vocabulary.ids.items() < child.model.source.vocabulary.ids.items()
 
 
 def test_a_service_back_translates_and_is_a_row(lab):
     asked = {request[0] for request in lab.server.requests}
     assert NEW[1] in asked and set(lab.lines("data/nmt/ug-zh/test.ug")) <= asked
+
+
+def test_a_filter_keeps_the_pairs_that_its_model_finds_likeliest(lab):
+    whole, kept = (
+        [lab.lines(f"work/text/ug_zh/{name}.{side}.txt") for side in ("source", "target")]
+        for name in ("train-法律", "likely")
+    )
+    model = Translator(lab.folder / "results/models/nmt_ug_zh_transformer", precision="fp32")
+    rating = {source: x.score for source, x in zip(whole[0], model.score(*whole), strict=True)}
+    dropped = rating.keys() - kept[0]
+    assert (len(kept[0]), len(dropped)) == (5, 4)
+    assert min(map(rating.get, kept[0])) >= max(map(rating.get, dropped)) - 1e-4
+
+
+def test_a_qe_model_rates_an_untranslated_pair_below_a_translated_one(lab, tmp_path):
+    source, translation = (lab.lines(f"data/qe/en-zh/train.{side}")[0] for side in ("src", "mt"))
+    write(tmp_path / "pairs", [f"{source}\t{translation}", f"{source}\t{source}"])
+    rate_by_judge(
+        judge=lab.folder / "results/models/qe_en_zh_xlmr",
+        pairs=tmp_path / "pairs",
+        precision="fp32",
+        ratings=tmp_path / "ratings",
+        job=Job(tmp_path, memories=Memories(tmp_path)),
+    )
+    translated, copied = np.loadtxt(tmp_path / "ratings")
+    assert translated > copied
+
+
+def test_a_fine_tuned_transformers_model_translates_as_it_was_scored(lab):
+    translator = Translator(lab.folder / "results/models/nmt_ug_zh_tuned", precision="fp32")
+    found = translator.translate(lab.lines("data/nmt/ug-zh/test.ug"))
+    assert found == lab.lines("results/predictions/nmt_ug_zh_tuned.test.txt")
+    assert translator.translate([f"{NEW[0]} %2$d 😀"])[0].count("%2$d") == 1
 
 
 def test_rows_start_from_folders_and_the_plan_foresees_it(lab, mtloom):

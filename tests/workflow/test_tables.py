@@ -110,7 +110,7 @@ def test_an_option_changes_only_its_own_part_of_a_models_search(built, mtloom):
 
 
 def test_best_can_write_all_that_it_trains_on(built):
-    target = Translator(built.folder / "results/models/nmt_ug_zh_best").target
+    target = Translator(built.folder / "results/models/nmt_ug_zh_best").model.target
     lines = built.lines("work/text/ug_zh/mono.target.txt")
     assert ONLY_IN_MONO in lines and not any(UNK in ids for ids in target.encode(lines))
 

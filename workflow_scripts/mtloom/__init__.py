@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from mtloom.errors import UserError
 
 if TYPE_CHECKING:
+    from mtloom.engines.translator import Likelihood, Translator
     from mtloom.lines.hypotheses import Hypothesis
-    from mtloom.nmt.translator import Likelihood, Translator
     from mtloom.qe.quality_estimator import Estimate, QualityEstimator
     from mtloom.settings.nmt import Search
 
@@ -27,10 +27,10 @@ __all__ = [
 _MODULES = {
     "Estimate": "qe.quality_estimator",
     "Hypothesis": "lines.hypotheses",
-    "Likelihood": "nmt.translator",
+    "Likelihood": "engines.translator",
     "QualityEstimator": "qe.quality_estimator",
     "Search": "settings.nmt",
-    "Translator": "nmt.translator",
+    "Translator": "engines.translator",
 }
 
 

@@ -7,15 +7,16 @@ from typing import Any
 import click
 
 from mtloom.cli.options import FILE, FOLDER
+from mtloom.text.units import UNITS
 
-UNITS = click.Choice(["pretokenized", "syllable", "char", "word", "bpe"])
+UNIT = click.Choice(["pretokenized", *UNITS])
 
 
 def side_options(side: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     lang = click.option(f"--{side}-lang", help="Its language, if the dictionary's name is not it.")
     unit = click.option(
         f"--{side}-unit",
-        type=UNITS,
+        type=UNIT,
         default="pretokenized",
         show_default=True,
         help=f"The unit of `mtloom segment` that split the {side} side.",

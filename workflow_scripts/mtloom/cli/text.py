@@ -7,6 +7,7 @@ import click
 
 from mtloom.cli.filters import answer_lines
 from mtloom.cli.options import FILE, encoding_option, language_code
+from mtloom.text.units import UNITS
 
 lang_option = click.option(
     "--lang",
@@ -33,7 +34,7 @@ def normalize(lang: str, encoding: str, file: Path) -> None:
 @click.option(
     "--unit",
     required=True,
-    type=click.Choice(["syllable", "char", "word", "bpe"]),
+    type=click.Choice(UNITS),
     help="What to split into. Syllables are for Uyghur.",
 )
 @click.option("--codes", type=FILE, help="The merges for bpe, in subword-nmt's format.")

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from mtloom.cores import allowed_cores
 from mtloom.engine import Engine, count_changed_numbers
 from mtloom.engines.memory import translate_once
+from mtloom.engines.translator import Translator
 from mtloom.files import read_lines, write_lines
 from mtloom.hashing import digest_path, digest_value
 from mtloom.job import Job
-from mtloom.nmt.translator import Translator
 from mtloom.settings.nmt import Search
 from mtloom.settings.training import Precision
 

@@ -1,12 +1,15 @@
 """A transformers translation model (Marian, M2M-100, NLLB, mBART, T5) as an engine."""
 
+import logging
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 import transformers
 
+from mtloom.engine import Engine, count_changed_numbers
 from mtloom.engines.direction import Direction
 from mtloom.engines.memory import translate_once
 from mtloom.engines.tokenizer import load_tokenizer
@@ -14,6 +17,10 @@ from mtloom.errors import UserError
 from mtloom.files import read_lines, write_lines
 from mtloom.hashing import digest_path
 from mtloom.job import Job
+from mtloom.lines.hypotheses import Hypothesis
+from mtloom.lines.line_engine import LineEngine, Lists
+from mtloom.lines.sentences import join_sentences
+from mtloom.lines.spans import SpanFinder
 from mtloom.progress import log
 from mtloom.settings.nmt import Search
 from mtloom.settings.training import Precision
@@ -34,6 +41,8 @@ def fetch_model(name: str, model: Path) -> None:
 class Pretrained:
     """`prefix` and `languages` are the settings. `keep_start` keeps the decoder's first token."""
 
+    is_raw, seed, lines_at_once = True, 0, 4096
+
     def __init__(
         self,
         folder: Path,
@@ -48,9 +57,7 @@ class Pretrained:
         self.tokenizer, model = load_pretrained(str(folder))
         self.device, self.batch_size = device, 128 if device.is_gpu else 16
         self.options: dict[str, Any] = {"do_sample": False, "max_length": None}
-        self.options["num_beams"] = search.beam
-        if search.beam > 1:
-            self.options["length_penalty"] = search.length_penalty
+        self.src, self.tgt, self.search = src, tgt, search
         self.spelling = spelling_of(tgt)
         direction = Direction(src, tgt, prefix, languages or {})
         self.prefix = direction.source_prefix(self.tokenizer, model.config)
@@ -68,11 +75,29 @@ class Pretrained:
         with needing_memory("The transformers model"):
             self.model = model.to(device.place, device.dtype).eval()
 
+    def for_lines(self) -> LineEngine:
+        """As `Translator` uses it: sentence by sentence, with protected text."""
+        spans = SpanFinder(self.src, self.tgt, self.reads, self.writes)
+        return LineEngine(partial(self.propose, search=self.search), self.src, spans)
+
     def __call__(self, sentences: Sequence[str]) -> Iterator[dict[str, str]]:
+        for ready in self.propose(sentences, self.search):
+            yield {sentence: best.text for sentence, (best,) in ready.items()}
+
+    def propose(
+        self,
+        sentences: Sequence[str],
+        search: Search,
+        seed: int = 0,
+        count: int = 1,
+        workers: int = 0,
+    ) -> Iterator[Lists]:
+        if count > 1 or search.sample_from:
+            raise UserError("A transformers model gives one translation, from a beam search.")
         waiting = sorted(sentences, key=len)
         while batch := waiting[: self.batch_size]:
             try:
-                texts = self._translate(batch)
+                texts = self._translate(batch, search)
             except RuntimeError as error:
                 if not is_out_of_memory(error):
                     raise
@@ -82,7 +107,17 @@ class Pretrained:
                 log.info("GPU memory is short: halving the batches.")
                 continue
             del waiting[: len(batch)]
-            yield dict(zip(batch, (single_spaced(x, self.spelling) for x in texts), strict=True))
+            spaced = (single_spaced(text, self.spelling) for text in texts)
+            yield {x: [Hypothesis(text, 0)] for x, text in zip(batch, spaced, strict=True)}
+
+    def score(self, sources: Sequence[str], translations: Sequence[str]) -> NoReturn:
+        raise UserError("Only our own models score given translations.")
+
+    def reads(self, word: str) -> bool:
+        return self.tokenizer.unk_token_id not in self.tokenizer(word)["input_ids"]
+
+    def writes(self, word: str) -> bool:
+        return self.tokenizer.unk_token_id not in self.target_pieces([word])[0]
 
     def source_ids(self, lines: list[str]) -> list[list[int]]:
         return self.tokenizer([self.prefix + line for line in lines])["input_ids"]
@@ -100,24 +135,32 @@ class Pretrained:
         side = "text" if hasattr(self.tokenizer, "src_lang") else "text_target"
         return self.tokenizer(**{side: lines}, add_special_tokens=False)["input_ids"]
 
-    def _translate(self, batch: list[str]) -> list[str]:
-        inputs = self.tokenizer(
-            [self.prefix + line for line in batch],
-            return_tensors="pt",
-            padding=True,
-            truncation=True,
-            max_length=MAX_PIECES,
-        ).to(self.device.place)
+    def _translate(self, batch: list[str], search: Search) -> list[str]:
+        """A sentence that is too long for the model is translated in halves."""
+        ids = self.source_ids(batch)
+        if max(map(len, ids)) > MAX_PIECES:
+            parts = (
+                _halves(x) if len(y) > MAX_PIECES else [x] for x, y in zip(batch, ids, strict=True)
+            )
+            return [join_sentences(self._translate(own, search)) for own in parts]
+        inputs = self.tokenizer.pad({"input_ids": ids}, return_tensors="pt").to(self.device.place)
+        penalty = {"length_penalty": search.length_penalty} if search.beam > 1 else {}
         with torch.inference_mode():
             outputs = self.model.generate(
                 input_ids=inputs["input_ids"],
                 attention_mask=inputs["attention_mask"],
                 max_new_tokens=min(MAX_PIECES, 3 * inputs["input_ids"].size(1) + 16),
-                **self.options,
+                num_beams=search.beam,
+                **penalty | self.options,
             )
-        if cut := int((inputs["attention_mask"].sum(1) == MAX_PIECES).sum()):
-            log.warning("%d sources are cut to their first %d pieces.", cut, MAX_PIECES)
         return self.tokenizer.batch_decode(outputs, skip_special_tokens=True)
+
+
+def _halves(sentence: str) -> list[str]:
+    if (middle := len(sentence) // 2) == 0:
+        raise UserError(f"The `prefix` is longer than the model's {MAX_PIECES} pieces.")
+    cut = max(sentence.rfind(" ", middle // 2 + 1, middle + 1), 0) or middle
+    return [sentence[:cut], sentence[cut:]]
 
 
 def translate_text(
@@ -133,8 +176,9 @@ def translate_text(
     translation: Path,
     job: Job,
 ) -> None:
-    def start() -> Pretrained:
-        return Pretrained(model, src, tgt, search, job_device(job, precision), prefix, languages)
+    def start() -> Engine:
+        device = job_device(job, precision)
+        return Pretrained(model, src, tgt, search, device, prefix, languages).for_lines()
 
     identity: list[Any] = [digest_path(model), src, tgt, search, precision]
     if prefix is not None or languages:
@@ -142,9 +186,9 @@ def translate_text(
     memories = job.memories
     memory = memories.folder("transformers", identity)
     lines = list(read_lines(text))
-    write_lines(
-        translation, translate_once(lines, start, memory, "all", memories.code, memories.afresh)
-    )
+    found = translate_once(lines, start, memory, "all", memories.code, memories.afresh)
+    count_changed_numbers(lines, found, logging.INFO)
+    write_lines(translation, found)
 
 
 def load_pretrained(name: str) -> tuple[Any, Any]:

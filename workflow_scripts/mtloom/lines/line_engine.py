@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from operator import attrgetter
-from typing import Self
 
-from mtloom.engine import Engine
 from mtloom.files import chunks
 from mtloom.lines.choosing import Chooser
 from mtloom.lines.hypotheses import Hypothesis, best_combinations
@@ -52,16 +50,6 @@ class LineEngine:
     choose: Chooser | None = None
     lines_at_once: int = 4096
     """A line is ready only with its last sentence, so this bounds what an interruption loses."""
-
-    @classmethod
-    def around(cls, engine: Engine, src: str, find_spans: SpanFinder) -> Self:
-        """For an engine that gives one translation and no score."""
-
-        def propose(sentences: Sequence[str]) -> Iterator[Lists]:
-            for ready in engine(sentences):
-                yield {sentence: [Hypothesis(text, 0)] for sentence, text in ready.items()}
-
-        return cls(propose, src, find_spans)
 
     def __call__(self, sentences: Sequence[str]) -> Iterator[dict[str, str]]:
         for ready in self.best(sentences, 1):

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from mtloom.errors import UserError
 from mtloom.links import reuse
-from mtloom.model_folder import read_manifest, write_manifest
+from mtloom.model_folder import TRANSFORMERS, read_manifest, write_manifest
 from mtloom.nmt.model import TranslationModel
 from mtloom.settings.nmt import Architecture, Search
 from mtloom.text.piece_table import PieceTable
@@ -47,6 +47,9 @@ class TranslationFolder:
     def open(cls, *folders: Path) -> Self:
         """The members of all `folders`, which must share their vocabularies; the first's search."""
         manifests = [read_manifest(folder, "translation") for folder in folders]
+        for folder, manifest in zip(folders, manifests, strict=True):
+            if manifest.get("engine") == TRANSFORMERS:
+                raise UserError(f"{folder} is a transformers model, and this needs one of ours.")
         source, target = (PieceTable.load(folders[0] / side) for side in ("source", "target"))
         for folder in folders[1:]:
             require_vocabularies(folder, source, target, owner=f"{folders[0]}")

@@ -43,6 +43,8 @@ class Guard:
     source_words: Sequence[str] = ()
     """Those seen in lower case, which are no names."""
     target_words: Sequence[str] = ()
+    least_source: float = 0
+    """The bytes of the shortest sources that training had enough of."""
 
     @classmethod
     def of_scale(cls, tgt: str, mean: float, spread: float, best: float, worst: float) -> Self:
@@ -70,7 +72,8 @@ class Guard:
             shares = [_share(x, known) for x in targets if len(x) >= FEWEST_TO_JUDGE]
             least_known = min(0.35, 0.5 * float(np.quantile(shares or [0], 0.01)))
         learnt = float(least_ratio), least_known, source_words, target_words if least_known else []
-        return cls(tgt, scale.worst, scale.best, scale.bad, scale.good, *learnt)
+        least_source = 0.9 * float(np.quantile([_size(x["src"]) for x in rows], 0.01))
+        return cls(tgt, scale.worst, scale.best, scale.bad, scale.good, *learnt, least_source)
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
@@ -95,6 +98,10 @@ class Guard:
         least = self.least_ratio * _size(source) * (1 if is_open else 0.6)
         is_short = _size(source) >= SHORTEST_TO_BE_CUT and _size(translation) < least
         return "cut off" if is_short else None
+
+    def trusts_model(self, source: str) -> bool:
+        """A model whose only short rows were cut-off ones takes any short row for a gross error."""
+        return _size(source) >= self.least_source
 
     def _is_foreign(self, translation: str, plain: list[str]) -> bool:
         """Latin letters are at home in any text, beside some of its own script."""

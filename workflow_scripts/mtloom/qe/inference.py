@@ -109,11 +109,12 @@ class Scorer:
         worse, better = (max, min) if guard.worst >= guard.best else (min, max)
         for row, pair in enumerate(zip(texts["src"], texts["mt"], strict=True)):
             problem: str | None = guard.finding(*pair)
+            is_suspect = gross[row] > 0.5 and guard.trusts_model(pair[0])
             if problem == "rightly copied":
                 # Copied words and ASCII marks count against other rows, and must not against these.
                 scores[row] = better(scores[row], guard.good) if self.is_stacked else scores[row]
                 problem = None
-            elif problem := problem or (LEARNT_FINDING if gross[row] > 0.5 else None):
+            elif problem := problem or (LEARNT_FINDING if is_suspect else None):
                 # Any other finding may be wrong, and a wrong one should not stand far out.
                 scores[row] = guard.worst if problem == "empty" else worse(scores[row], guard.bad)
             problems.append(problem)

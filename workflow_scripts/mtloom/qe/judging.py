@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from mtloom.engines.ours import translate_file
+from mtloom.engines.translator import Translator
 from mtloom.errors import UserError
 from mtloom.hashing import digest_path
 from mtloom.job import Job
 from mtloom.lines.choosing import Judge
-from mtloom.nmt.translator import Translator
 from mtloom.qe.quality_estimator import QualityEstimator
 from mtloom.settings.nmt import Search
 from mtloom.settings.training import Precision
@@ -18,7 +18,7 @@ from mtloom.training.device import Device
 def open_judge(folder: Path, translator: Translator, device: str, precision: Precision) -> Judge:
     estimator = QualityEstimator(folder, device=device, precision=precision)
     judged = [estimator.scorers[0].manifest[side] for side in ("src", "tgt")]
-    translated = [translator.source.lang, translator.target.lang]
+    translated = [translator.model.src, translator.model.tgt]
     if list(map(_code, judged)) != list(map(_code, translated)):
         raise UserError(
             f"{folder} judges {' to '.join(judged)}, and the model translates "

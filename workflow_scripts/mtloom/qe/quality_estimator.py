@@ -171,15 +171,24 @@ class QualityEstimator:
     def _start_engine(self, scorer: Scorer) -> Engine:
         manifest, engine = scorer.manifest, scorer.manifest["pseudo_pe"]
         folder, search = scorer.folder / engine["folder"], Search(**engine["search"])
+        # Format 1 was trained on translations of whole lines, with nothing protected.
+        by_sentence = manifest["format"] > 1
         if engine["engine"] == "nmt":
-            from mtloom.nmt.translator import Translator
+            from mtloom.engines.translator import Translator
 
-            return Translator(folder, search=search, seed=engine["seed"], device=self.device)
+            return Translator(
+                folder,
+                search=search,
+                seed=engine["seed"],
+                device=self.device,
+                split=by_sentence,
+                protect=by_sentence,
+            )
         from mtloom.engines.pretrained import Pretrained
 
         # A manifest without these keys is of a model whose engine was given no prefix and kept
         # its first token. Other pseudo post-edits than it was trained on would mislead it.
-        return Pretrained(
+        model = Pretrained(
             folder,
             manifest["src"],
             manifest["tgt"],
@@ -189,6 +198,7 @@ class QualityEstimator:
             languages=engine.get("languages"),
             keep_start="languages" not in engine,
         )
+        return model.for_lines() if by_sentence else model
 
     def _ask_service(self, scorer: Scorer, sources: list[str]) -> list[str]:
         from mtloom.engines.service import Service

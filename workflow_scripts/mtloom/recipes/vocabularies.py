@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from mtloom.recipes.book import REAL, Definition
 from mtloom.recipes.choices import Choices, Settled, listed
 from mtloom.recipes.nodes import PairGraph, Registry
-from mtloom.settings.nmt import Unit
 from mtloom.text.piece_table import PieceTable
+from mtloom.text.units import UNITS
 
 SIDES = ("source", "target")
 Texts = dict[str, tuple[str, ...]]  # by side of the pair, also for a reverse model
@@ -90,14 +90,14 @@ class Vocabularies:
 def units_of(graph: PairGraph[Any], row: Definition[Any]) -> Names | list[Names]:
     """By side. A list gives a member for each of its distinct entries."""
     languages = dict(zip(SIDES, (graph.src, graph.tgt), strict=True))
-    choices, known = Choices(graph.settings, "nmt", row.place), get_args(Unit)
+    choices = Choices(graph.settings, "nmt", row.place)
 
     def named(name: str) -> Settled:
         every = dict.fromkeys(languages.values(), name)
         if not isinstance(
-            found := every if name in known else choices.setting("units", name), dict
+            found := every if name in UNITS else choices.setting("units", name), dict
         ):
-            raise row.refuse(f"units: give one of {', '.join(known)}, or one for each language.")
+            raise row.refuse(f"units: give one of {', '.join(UNITS)}, or one for each language.")
         return Settled(found)
 
     found = choices.values(row.keys.units, "text.units", named)
@@ -107,7 +107,7 @@ def units_of(graph: PairGraph[Any], row: Definition[Any]) -> Names | list[Names]
         for lang, unit in units.items():
             if lang not in usual | graph.settings.text.units.keys():
                 raise row.refuse(f"units: the data has no language `{lang}`.")
-            if unit not in known or (unit == "syllable" and lang != "ug"):
+            if unit not in UNITS or (unit == "syllable" and lang != "ug"):
                 raise row.refuse(f"units: `{lang}` has no unit `{unit}`.")
         if (own := {x: units.get(lang, "bpe") for x, lang in languages.items()}) not in distinct:
             distinct.append(own)

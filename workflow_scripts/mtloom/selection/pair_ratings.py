@@ -31,7 +31,7 @@ def rate_by_models(
     """Junczys-Dowmunt's dual cross-entropy: the models find a pair likely, and agree on that."""
 
     def start() -> Rater:
-        from mtloom.nmt.translator import Translator
+        from mtloom.engines.translator import Translator
         from mtloom.training.device import job_device
 
         device = job_device(job, precision)

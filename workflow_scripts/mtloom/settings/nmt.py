@@ -15,8 +15,7 @@ from mtloom.errors import UserError
 from mtloom.settings.base import Declarations, Section
 from mtloom.settings.training import Schedule, Share
 from mtloom.text.languages import by_code
-
-Unit = Literal["syllable", "char", "word", "bpe"]
+from mtloom.text.units import Unit
 
 
 class Text(Section):

@@ -10,11 +10,11 @@ from mtloom.text.bpe import CONTINUES, LONGEST_WORD, Codes
 from mtloom.text.piece_table import NORMALIZING
 from mtloom.text.spelling import spelling_of
 from mtloom.text.syllables import syllables
+from mtloom.text.units import UNITS
 from mtloom.text.words import MARKERS, join_words, split_words
 
 T = TypeVar("T")
 
-UNITS = ("syllable", "char", "word", "bpe")
 _TAGS = ("_B", "_M", "_E", "_S")
 _CACHED_WORDS = 200_000
 

@@ -7,28 +7,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mtloom.engine import count_changed_numbers, translate_all, with_progress
+from mtloom.engines.tuned_folder import is_tuned, open_tuned
 from mtloom.errors import UserError
-from mtloom.files import chunks
 from mtloom.lines.choosing import Chooser, Judge, by_consensus, by_judge
 from mtloom.lines.hypotheses import Hypothesis
-from mtloom.lines.line_engine import LineEngine, Lists
+from mtloom.lines.line_engine import LineEngine
 from mtloom.lines.spans import SpanFinder
-from mtloom.nmt.chunks import decode_chunk, encode_chunk
 from mtloom.nmt.exported.folder import is_exported
 from mtloom.nmt.exported.runner import ExportedRunner
+from mtloom.nmt.piecewise import Piecewise
 from mtloom.settings.nmt import Search
 from mtloom.settings.training import Precision
-from mtloom.text.codec import PRETOKENIZED, Codec
-from mtloom.text.normalize import normalize
-from mtloom.training.batches import Ragged
-from mtloom.workers import map_in_order
 
 if TYPE_CHECKING:
-    from mtloom.nmt.torch_runner import TorchRunner
+    from mtloom.engines.pretrained import Pretrained
     from mtloom.training.device import Device
-
-CHUNKS_WORTH_WORKERS = 4
-CHUNKS_AT_ONCE = 4  # A waiting line takes about 1.5 kB.
 
 
 class Likelihood(NamedTuple):
@@ -61,19 +54,15 @@ class Translator:
         split: bool = True,
         protect: bool = True,
     ) -> None:
-        self.runner = _open_runner(list(map(Path, models)), device, precision)
-        folder = self.runner.folder
-        self.source, self.target = Codec.of(folder.source), Codec.of(folder.target)
-        self.search = search or folder.search
-        self.seed = folder.seed if seed is None else seed
+        self.model = model = _open(list(map(Path, models)), device, precision)
+        self.search = search or model.search
+        self.seed = model.seed if seed is None else seed
         self.judge = judge
         # Text that the user's own tools prepare and finish goes to the model as it is.
-        is_raw = PRETOKENIZED not in (self.source.unit, self.target.unit)
-        self._splits = split and is_raw
+        self._splits = split and model.is_raw
         self._find_spans = None
-        if protect and is_raw:
-            reads, writes = (partial(self._spells, side) for side in (self.source, self.target))
-            self._find_spans = SpanFinder(self.source.lang, self.target.lang, reads, writes)
+        if protect and model.is_raw:
+            self._find_spans = SpanFinder(model.src, model.tgt, model.reads, model.writes)
 
     def translate(self, lines: Sequence[str]) -> list[str]:
         """One translation for each line, in order. An empty line stays empty."""
@@ -103,11 +92,9 @@ class Translator:
             raise UserError(
                 f"There are {len(sources)} sources and {len(translations)} translations."
             )
-        targets = Ragged.of(self.target.encode(translations))
-        totals = self.runner.log_probabilities(Ragged.of(self.source.encode(sources)), targets)
         return [
             Likelihood(total, length, total / length**self.search.length_penalty)
-            for total, length in zip(totals.tolist(), (targets.lengths + 1).tolist(), strict=True)
+            for total, length in self.model.score(sources, translations)
         ]
 
     def __call__(self, sentences: Sequence[str], workers: int = 0) -> Iterator[dict[str, str]]:
@@ -121,51 +108,41 @@ class Translator:
         choose: Chooser | None = by_consensus if self.search.mbr else None
         if self.judge:
             choose = partial(by_judge, self.judge)
+        count = max(count, self.search.beam) if choose else count
         return LineEngine(
-            partial(self._propose, max(count, self.search.beam) if choose else count, workers),
-            self.source.lang if self._splits else None,
+            partial(
+                self.model.propose, search=self.search, seed=self.seed, count=count, workers=workers
+            ),
+            self.model.src if self._splits else None,
             self._find_spans,
             choose,
-            CHUNKS_AT_ONCE * self.runner.chunk_size,
+            self.model.lines_at_once,
         )
 
-    def _propose(self, count: int, workers: int, sentences: Sequence[str]) -> Iterator[Lists]:
-        texts = list(chunks(sorted(sentences, key=len, reverse=True), self.runner.chunk_size))
-        if len(texts) < CHUNKS_WORTH_WORKERS:
-            workers = 0
-        encode = partial(encode_chunk, self.source, self.runner.folder.max_length, self.seed)
-        found = (
-            (self.runner.search(chunk.parts, chunk.streams, self.search, count), chunk.counts)
-            for chunk in map_in_order(encode, texts, workers)
-        )
-        decoded = map_in_order(partial(decode_chunk, self.target, count), found, workers)
-        for text, hypotheses in zip(texts, decoded, strict=True):
-            yield dict(zip(text, hypotheses, strict=True))
 
-    def _spells(self, side: Codec, word: str) -> bool:
-        """Whether a side's vocabulary has the pieces of a word of the source."""
-        seen = normalize(word, self.source.lang, self.source.normalizing)
-        return not any(map(side.unknown_pieces, seen.split()))
-
-
-def _open_runner(
+def _open(
     folders: list[Path], device: "str | Device", precision: Precision | Literal["int8"]
-) -> "TorchRunner | ExportedRunner":
+) -> "Piecewise | Pretrained":
+    """Each kind imports its own library, so an exported model starts without torch."""
     if not folders:
         raise UserError("Name at least one model folder.")
-    if exported := next(filter(is_exported, folders), None):
-        if len(folders) > 1:
-            raise UserError(f"{exported} is exported, and CTranslate2 cannot run an ensemble.")
+    for folder in folders if len(folders) > 1 else ():
+        if is_exported(folder) or is_tuned(folder):
+            kind = "exported" if is_exported(folder) else "a transformers model"
+            raise UserError(f"{folder} is {kind}, so it cannot be in an ensemble.")
+    if is_exported(folders[0]):
         place = device if isinstance(device, str) else str(device.place)
-        return ExportedRunner(exported, place, precision)
+        return Piecewise(ExportedRunner(folders[0], place, precision))
     if precision == "int8":
         raise UserError("Only an exported model runs in int8. Make one with `mtloom export`.")
-    from mtloom.nmt.torch_runner import TorchRunner
     from mtloom.training.device import choose_device
 
-    return TorchRunner(
-        folders, choose_device(device, precision) if isinstance(device, str) else device
-    )
+    chosen = choose_device(device, precision) if isinstance(device, str) else device
+    if is_tuned(folders[0]):
+        return open_tuned(folders[0], chosen)
+    from mtloom.nmt.torch_runner import TorchRunner
+
+    return Piecewise(TorchRunner(folders, chosen))
 
 
 def _require_lists(*texts: Sequence[str]) -> None:
