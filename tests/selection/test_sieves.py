@@ -26,11 +26,11 @@ def ngrams(line):
 def rated(folder, text, shards):
     write_lines(folder / "text", text)
     write_lines(folder / "near", MENUS)
-    learn_domain(folder / "text", folder / "near", folder / "domain.npy")
+    learn_domain(folder / "text", folder / "near", folder / "domain")
     parts = [folder / f"ratings{number}" for number in range(shards)]
     for number, part in enumerate(parts):
         select_shard(folder / "text", (0, 1), (number, shards), 1, folder / "shard")
-        rate_by_domain(folder / "domain.npy", folder / "shard", part)
+        rate_by_domain(folder / "domain", folder / "shard", part)
     return parts
 
 

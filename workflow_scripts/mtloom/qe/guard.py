@@ -72,7 +72,7 @@ class Guard:
             shares = [_share(x, known) for x in targets if len(x) >= FEWEST_TO_JUDGE]
             least_known = min(0.35, 0.5 * float(np.quantile(shares or [0], 0.01)))
         learnt = float(least_ratio), least_known, source_words, target_words if least_known else []
-        least_source = 0.9 * float(np.quantile([_size(x["src"]) for x in rows], 0.01))
+        least_source = 0.9 * float(np.quantile([_size(x["src"]) for x in rows] or [0], 0.01))
         return cls(tgt, scale.worst, scale.best, scale.bad, scale.good, *learnt, least_source)
 
     @classmethod

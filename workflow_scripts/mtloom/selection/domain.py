@@ -19,11 +19,11 @@ def learn_domain(text: Path, near: Path, domain: Path) -> None:
     """Each n-gram's log ratio. The domain's share is mixed with the text's, so none is zero."""
     general, wanted = _shares(text), _shares(near)
     ratios = np.divide(wanted, general, out=np.zeros_like(general), where=general > 0)
-    np.save(domain, np.log((1 + ratios) / 2).astype(np.float32))
+    np.log((1 + ratios) / 2).astype("<f4").tofile(domain)
 
 
 def rate_by_domain(domain: Path, text: Path, ratings: Path) -> None:
-    weights = np.load(domain)
+    weights = np.fromfile(domain, "<f4")
 
     def rate(lines: list[str]) -> np.ndarray:
         lengths = np.array([len(line) + 1 for line in lines])
