@@ -20,7 +20,11 @@ qe:
     layers: 2
     frozen_layers: 1
     fine_tuning: &stage {updates: 6, batch_size: 8, warmup: 0, validate_every: 3}
-  encdec: {architecture: *model, pre_training: *training, fine_tuning: *stage}
+  encdec:
+    architecture: *model
+    pre_training: *training
+    # As in 0.2.0's preset, whose experiment test_upgrade.py continues.
+    fine_tuning: {<<: *stage, epochs: 4, learning_rate: 5.0e-4}
   estimator: {hidden: 8, training: *stage}
   best: {frozen_layers: 1, training: *stage}
   pseudo_pe: {search: {beam: 1}}

@@ -1,14 +1,17 @@
 import re
-from collections import Counter
-from itertools import combinations
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import combinations, islice
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from mtloom.files import read_lines
+from mtloom.qe.pseudo_pe import SUSPICIOUS_SHARE
 from mtloom.sample import FILES, FURTHER_ENGINES, QE_DIRECTIONS
-from mtloom.sample.generate import generate
+from mtloom.sample.generate import _SENTENCES, _distinct_sentences, generate
 from mtloom.sample.grammar import Clause, NounPhrase
 from mtloom.sample.lexicon import DRINKS, ME, PLACES, US, VERBS
 from mtloom.sample.realisers import chinese, decline, english, spell, uyghur
@@ -20,6 +23,12 @@ def generated(folder, seed, scale):
     generate(folder, seed, scale)
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): list(read_lines(path)) for path in files}
+
+
+@cache
+def drawn():
+    """What the sample's sentences mean, drawn again from its seed."""
+    return list(islice(_distinct_sentences(Random(1)), sum(_SENTENCES.values())))
 
 
 @pytest.fixture(scope="module")
@@ -101,26 +110,48 @@ def test_a_clause_in_three_languages(person, past, negative, lines):
 @pytest.mark.parametrize("direction", QE_DIRECTIONS)
 def test_a_source_has_several_right_translations(sample, direction):
     sources, post_edits = (sample[f"qe/{direction}/train.{name}"] for name in ("src", "pe"))
-    assert set(Counter(sources).values()) == {4}
+    assert set(Counter(sources).values()) == {12}
     assert len(set(post_edits)) > 1.2 * len(set(sources))
     one, other = (sample[f"qe/{direction}/train.mt.{engine}"] for engine in FURTHER_ENGINES)
     assert one != other
 
 
 @pytest.mark.parametrize("direction", QE_DIRECTIONS)
-def test_errors_show_in_a_bag_of_tokens_and_not_in_length(sample, direction):
-    src, mt, pe = (sample[f"qe/{direction}/train.{name}"] for name in ("src", "mt", "pe"))
+def test_few_post_edits_are_worded_as_the_parallel_text_is(sample, direction):
+    """A perfect engine would repeat those, which sets off the warning of a leak."""
+    source, lang = direction.split("-")
+    render, usual = {"en": english, "zh": chinese}[lang], SimpleNamespace(random=lambda: 0.5)
+    likeliest = {x.lines[source]: spell(render(x.clause, usual), lang) for x in drawn()}
+    pairs = zip(*(sample[f"qe/{direction}/train.{name}"] for name in ("src", "pe")), strict=True)
+    assert np.mean([likeliest[src] == pe for src, pe in pairs]) < SUSPICIOUS_SHARE - 0.03
+
+
+@pytest.mark.parametrize("direction", QE_DIRECTIONS)
+def test_errors_show_only_against_the_source(sample, direction):
     unit = default_unit(direction[3:])
-    labels = np.array(hter(mt, pe, unit))
+    src, mt, pe = (
+        sample[f"qe/{direction}/train.{name}"][::3] + sample[f"qe/{direction}/test.{name}"]
+        for name in ("src", "mt", "pe")
+    )
+    labels, seen, new = np.array(hter(mt, pe, unit)), slice(1000), slice(1000, None)
     assert 0.1 < np.mean(labels == 0) < 0.35
 
     source_length, length = (np.array(list(map(len, lines))) for lines in (src, mt))
     for feature in (source_length, length, length / source_length):
         assert abs(pearson(feature, labels)) < 0.25
 
-    bags = [Counter(line.lower().split() if unit == "word" else line) for line in mt]
-    tokens = sorted(set().union(*bags))
-    shares = np.array([[bag[token] / bag.total() for token in tokens] for bag in bags])
-    seen = shares[:800]
-    weights = np.linalg.solve(seen.T @ seen + 0.1 * np.eye(len(tokens)), seen.T @ labels[:800])
-    assert 0.6 < pearson(shares[800:] @ weights, labels[800:]) < 0.95
+    # Ridge regression on the translation's 1- to 3-grams.
+    tokens = [line[:-1].lower().split() if unit == "word" else line for line in mt]
+    bags = [{tuple(x[i : i + n]) for n in (1, 2, 3) for i in range(len(x))} for x in tokens]
+    kernel = np.array([[len(a & b) / (len(a) * len(b)) ** 0.5 for b in bags[seen]] for a in bags])
+    weights = np.linalg.solve(kernel[seen] + 3 * np.eye(1000), labels[seen] - labels.mean())
+    assert pearson(kernel[new] @ weights, labels[new]) < 0.4
+
+    # Tokens that no right translation of the source has.
+    right = defaultdict(set)
+    for source, line in zip(src, pe, strict=True):
+        right[source].update(line[:-1].lower().split() if unit == "word" else line)
+    foreign = [
+        np.mean([x not in right[s] for x in own]) for s, own in zip(src, tokens, strict=True)
+    ]
+    assert pearson(foreign, labels) > 0.9

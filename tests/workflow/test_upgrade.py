@@ -13,7 +13,9 @@ from mtloom.files import read_json
 from mtloom.hashing import checksums
 
 RELEASES = {"0.2.0": "1fa7b2f"}
-TARGETS = ["all", *(f"results/{row}.tsv" for row in ("qe_en_zh_best", "nmt_ug_zh_best"))]
+# The release made other text for the sample.
+SAMPLE = "work/data/sample"
+TARGETS = ["all", SAMPLE, *(f"results/{row}.tsv" for row in ("qe_en_zh_best", "nmt_ug_zh_best"))]
 # A fault in each of these rows was fixed after the release: a vocabulary, and a seed.
 CORRECTED = {"0.2.0": ("best",)}
 
@@ -69,6 +71,7 @@ def test_keeping_its_work_trains_only_the_corrected_rows(upgraded, mtloom):
         return {name for name in names if not any(x in name for x in upgraded.corrected)}
 
     before = checksums(upgraded.folder / "results/predictions")
+    sample = checksums((upgraded.folder / SAMPLE).resolve())
     upgraded.set({"keep_after_code_change": True})
     run = upgraded.run(*TARGETS)
     assert run.trained and not uncorrected(run.trained)
@@ -81,11 +84,15 @@ def test_keeping_its_work_trains_only_the_corrected_rows(upgraded, mtloom):
     assert "Nothing to be done" in upgraded.run(*TARGETS).output
     shutil.rmtree(upgraded.folder / "results")
     assert not upgraded.run(*TARGETS).trained
+    assert sample and checksums((upgraded.folder / SAMPLE).resolve()) == sample
 
 
 def test_without_keeping_it_nothing_is_deleted(upgraded):
     before = checksums(upgraded.folder / "work/state/steps")
-    assert upgraded.run("results/nmt_ug_zh_transformer.tsv", "results/qe_en_zh_xlmr.tsv").trained
+    old_errors = upgraded.lines(f"{SAMPLE}/qe/en-zh/test.mt")
+    rows = "results/nmt_ug_zh_transformer.tsv", "results/qe_en_zh_xlmr.tsv"
+    assert upgraded.run(SAMPLE, *rows).trained
+    assert upgraded.lines(f"{SAMPLE}/qe/en-zh/test.mt") != old_errors
     assert before.items() < checksums(upgraded.folder / "work/state/steps").items()
 
 

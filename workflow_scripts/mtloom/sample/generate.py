@@ -11,7 +11,7 @@ from mtloom.progress import log
 from mtloom.sample import FURTHER_ENGINES, QE_DIRECTIONS
 from mtloom.sample.dirt import soil
 from mtloom.sample.grammar import Clause, draw_clause
-from mtloom.sample.mistakes import mistranslate
+from mtloom.sample.mistakes import mistranslate, reword
 from mtloom.sample.realisers import chinese, english, spell, uyghur
 
 _SENTENCES = {
@@ -29,6 +29,8 @@ _SENTENCES = {
 }
 _FEWEST_SENTENCES = 10
 _TRANSLATIONS_OF_A_SOURCE = 4
+# With fewer, the Enc-Dec predictor learns its training rows by heart, and not to compare.
+_TRANSLATIONS_TO_TRAIN_ON = 12
 _RENDER = {"en": english, "zh": chinese}
 
 
@@ -48,7 +50,8 @@ def generate(folder: Path, seed: int, scale: float = 1.0) -> None:
         sentences, stem = list(islice(remaining, size)), folder / name
         langs = tuple(stem.parent.name.split("-"))
         if name.startswith("qe/"):
-            _write_qe(stem, sentences, langs, random)
+            wanted = round(_TRANSLATIONS_TO_TRAIN_ON * scale) if stem.name == "train" else 0
+            _write_qe(stem, sentences, langs, max(_TRANSLATIONS_OF_A_SOURCE, wanted), random)
         elif name.startswith("mono/"):
             rows = soil([(sentence.lines["zh"],) for sentence in sentences], ("zh",), random)
             _write_columns(stem, ["txt"], rows)
@@ -74,19 +77,19 @@ def _distinct_sentences(random: Random) -> Iterator[_Sentence]:
 
 
 def _write_qe(
-    stem: Path, sentences: list[_Sentence], langs: tuple[str, ...], random: Random
+    stem: Path, sentences: list[_Sentence], langs: tuple[str, ...], copies: int, random: Random
 ) -> None:
     src, tgt = langs
     engines = FURTHER_ENGINES if stem.name == "train" else ()
 
     def translation_and_post_edit(clause: Clause) -> tuple[str, str]:
-        words = _RENDER[tgt](clause, random)
+        words = reword(_RENDER[tgt](clause, random), tgt, random)
         return spell(mistranslate(words, tgt, random), tgt), spell(words, tgt)
 
     rows = []
     for clause, lines in sentences:
         others = [translation_and_post_edit(clause)[0] for _ in engines]
-        for _ in range(_TRANSLATIONS_OF_A_SOURCE):
+        for _ in range(copies):
             rows.append((lines[src], *translation_and_post_edit(clause), *others))
     _write_columns(stem, ["src", "mt", "pe", *(f"mt.{engine}" for engine in engines)], rows)
 

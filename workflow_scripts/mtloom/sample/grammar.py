@@ -42,7 +42,7 @@ class Clause(NamedTuple):
 
 
 def draw_clause(random: Random) -> Clause:
-    verb = _zipfian(lexicon.VERBS, random)
+    verb = zipfian(lexicon.VERBS, random)
     subject = _noun_phrase((lexicon.PEOPLE, lexicon.PRONOUNS, lexicon.NAMES), random)
     past, negative = random.random() < 0.65, random.random() < 0.15
     speaker = subject.noun in (lexicon.ME, lexicon.US)
@@ -55,22 +55,22 @@ def draw_clause(random: Random) -> Clause:
     if verb.objects:
         thing = _noun_phrase(verb.objects, random)
         if thing.noun.measure and not negative and random.random() < 0.6:
-            determiner = _zipfian((lexicon.ONE, lexicon.THIS, *lexicon.NUMBERS), random)
+            determiner = zipfian((lexicon.ONE, lexicon.THIS, *lexicon.NUMBERS), random)
             thing = thing._replace(determiner=determiner)
         roles["object"] = thing
     times = lexicon.PAST_TIMES if past else lexicon.FUTURE_TIMES
-    time = _zipfian(times, random) if random.random() < 0.5 else None
+    time = zipfian(times, random) if random.random() < 0.5 else None
     return Clause(subject, verb, roles, time, past, negative, question)
 
 
 def _noun_phrase(kinds: Sequence[Kind], random: Random) -> NounPhrase:
-    kind = _zipfian(kinds, random)
+    kind = zipfian(kinds, random)
     described = kind.adjectives and random.random() < 0.25
-    adjective = _zipfian(kind.adjectives, random) if described else None
-    return NounPhrase(_zipfian(kind.nouns, random), kind.article, adjective)
+    adjective = zipfian(kind.adjectives, random) if described else None
+    return NounPhrase(zipfian(kind.nouns, random), kind.article, adjective)
 
 
-def _zipfian(items: Sequence[T], random: Random) -> T:
+def zipfian(items: Sequence[T], random: Random) -> T:
     return random.choices(items, cum_weights=_harmonic_sums(len(items)))[0]
 
 

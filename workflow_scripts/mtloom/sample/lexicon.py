@@ -105,6 +105,7 @@ DEVICES = Kind(
     _LOOKS,
 )
 _WARES = (GOODS, FOODS, TEXTS, DEVICES)
+KINDS = (NAMES, PEOPLE, PLACES, CITIES, VEHICLES, DRINKS, *_WARES)
 
 THIS, ONE, *NUMBERS = _words("this 这 بۇ; a 一 بىر; two 两 ئىككى; three 三 ئۈچ; 5 5 5; 10 10 10;")
 
@@ -140,15 +141,4 @@ VERBS = (
     Verb(Word("use", "用/使用", "ئىشلەت"), "used", "ئىشلىتى", (DEVICES,)),
     Verb(Word("cut", "切", "كەس"), "cut", "كېسى", (FOODS,)),
     Verb(Word("check", "检查", "تەكشۈر"), "checked", "تەكشۈرى", (DEVICES, TEXTS)),
-)
-
-CONTENT_WORDS = (
-    *(
-        word
-        for kind in (NAMES, PEOPLE, PLACES, CITIES, VEHICLES, DRINKS, *_WARES)
-        for word in (*kind.nouns, *kind.adjectives)
-    ),
-    *PAST_TIMES,
-    *FUTURE_TIMES,
-    *(verb.word for verb in VERBS),
 )

@@ -1,53 +1,57 @@
-"""The errors of a poor translation engine."""
+"""A fluent translation engine, most of whose errors can be seen only against the source."""
 
+from collections.abc import Iterator
 from random import Random
 
-from mtloom.sample.lexicon import CONTENT_WORDS, VERBS
+from mtloom.sample import lexicon
+from mtloom.sample.grammar import zipfian
 
-_SYNONYMS = [(word.en.split("/"), word.zh.split("/")) for word in CONTENT_WORDS] + [
-    ([verb.en_past], verb.word.zh.split("/")) for verb in VERBS
-]
-_SOURCE_WORD = {
-    "en": {word: zh[0] for en, zh in _SYNONYMS for word in en},
-    "zh": {word: en[0] for en, zh in reversed(_SYNONYMS) for word in zh},
+_SLIP_SHARE = 0.05
+_UNUSUAL_SHARE = 0.85
+
+
+def _choices(lang: str) -> Iterator[list[list[str]]]:
+    """Lists of meanings that fit the same place in a sentence. A meaning is its synonyms."""
+    lists = [lexicon.PAST_TIMES, lexicon.FUTURE_TIMES, lexicon.NUMBERS]
+    lists += (words for kind in lexicon.KINDS for words in (kind.nouns, kind.adjectives))
+    for verb in lexicon.VERBS:
+        alike = [x for x in lexicon.VERBS if (x.objects, x.needs) == (verb.objects, verb.needs)]
+        lists += ([x.word for x in alike], [x.word._replace(en=x.en_past) for x in alike])
+    return ([getattr(word, lang).split("/") for word in words] for words in lists)
+
+
+_RIVALS = {
+    lang: {word: meanings for meanings in _choices(lang) for each in meanings for word in each}
+    for lang in ("en", "zh")
 }
-# An engine that has lost its way falls back on the news text that it was trained on.
-_STRAY_WORDS = {
-    "en": ("state", "war", "law", "party", "trade", "policy"),
-    "zh": ("政府", "企业", "国际", "发展", "总统", "经济"),
-}
-_WRONG_WIDTH = {".": "。", "?": "？", "。": ".", "？": "?"}
-# Balanced so that errors which lengthen a line and errors which shorten it cancel out.
-_ERROR_WEIGHTS = {
-    "en": {"untranslated": 6, "stray": 5, "wrong": 1, "omitted": 1, "repeated": 1, "moved": 1},
-    "zh": {"untranslated": 2, "stray": 8, "wrong": 1, "omitted": 7, "repeated": 1, "moved": 1},
-}
-_FLAWLESS_SHARE = 0.15
+
+
+def reword(words: list[str], lang: str, random: Random) -> list[str]:
+    """The engine has its own taste in words, so few post-edits equal a pseudo post-edit."""
+    reworded = []
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        meaning = next((each for each in _RIVALS[lang].get(word, ()) if word in each), [word])
+        if word == "the" and following not in ("morning", "evening"):
+            meaning = [word, "an" if following[0] in "aeiou" else "a"]
+        reworded.append(_by_taste(meaning, random))
+    return reworded
+
+
+def _by_taste(synonyms: list[str], random: Random) -> str:
+    return synonyms[-1 if random.random() < _UNUSUAL_SHARE else 0]
 
 
 def mistranslate(words: list[str], lang: str, random: Random) -> list[str]:
-    """Spoil a random share of the words, so that long and short lines fare alike."""
-    if random.random() < _FLAWLESS_SHARE:
-        return words
-    severity = random.uniform(0.05, 0.7)
-    weights = _ERROR_WEIGHTS[lang]
-    spoiled: list[str] = []
-    for word in words[:-1]:
-        if random.random() >= severity:
+    """Some words give way to others that fit their place. A few are dropped or said twice."""
+    severity = min(1, random.uniform(0, 1.5))  # a third of the lines have every word in doubt
+    spoiled = []
+    for word in words:
+        if word not in _RIVALS[lang] or random.random() >= severity:
             spoiled.append(word)
-            continue
-        match random.choices(list(weights), list(weights.values()))[0]:
-            case "untranslated" if word in _SOURCE_WORD[lang]:
-                spoiled.append(_SOURCE_WORD[lang][word])
-            case "wrong":
-                spoiled.append(random.choice(list(_SOURCE_WORD[lang])))
-            case "omitted" if spoiled:
-                pass
-            case "repeated":
-                spoiled += [word, word]
-            case "moved":
-                spoiled.insert(random.randint(0, len(spoiled)), word)
-            case _:
-                spoiled.append(random.choice(_STRAY_WORDS[lang]))
-    mark = words[-1]
-    return [*spoiled, _WRONG_WIDTH[mark] if random.random() < severity else mark]
+        elif random.random() < _SLIP_SHARE:
+            spoiled += [word] * random.choice((0, 2))
+        else:
+            # Drawn as the right word was, so a wrong one is as likely in its place.
+            meaning = zipfian(_RIVALS[lang][word], random)
+            spoiled.append(word if word in meaning else _by_taste(meaning, random))
+    return spoiled

@@ -26,7 +26,7 @@ qe:
     frozen_layers: 2
     adaptation: {updates: 0}
     fine_tuning:
-      {epochs: 2, batch_size: 16, learning_rate: 1.0e-4, warmup: 10, decay: linear,
+      {updates: 50, epochs: 2, batch_size: 16, learning_rate: 1.0e-4, warmup: 10, decay: linear,
        validate_every: null}
   encdec:
     architecture: {encoder_layers: 2, decoder_layers: 2, width: 96, feed_forward: 256, heads: 4}
@@ -34,7 +34,7 @@ qe:
       {updates: 800, batch_tokens: 1024, accumulate: 1, learning_rate: 4.0e-3, warmup: 100,
        decay: linear, validate_every: 200}
     fine_tuning:
-      {epochs: 4, batch_size: 16, learning_rate: 5.0e-4, warmup: 10, decay: linear,
+      {epochs: 7, batch_size: 32, learning_rate: 3.0e-3, warmup: 10, decay: linear,
        validate_every: null}
   estimator:
     hidden: 128
@@ -42,7 +42,7 @@ qe:
   best:
     frozen_layers: 1
     seeds: 1
-    training: {learning_rate: 2.0e-4, warmup: 10, validate_every: null}
+    training: {updates: 250, learning_rate: 2.0e-4, warmup: 10, validate_every: null}
 
 compute:
   threads: 1
