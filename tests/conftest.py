@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from experiment import Experiment
+from experiment import DETAIL, Experiment
 
 # Tests run side by side, and their tensors are too small to share among threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Each of their thousands of jobs would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ |= DETAIL
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -13,6 +13,9 @@ from pathlib import Path
 import yaml
 
 PROJECT = Path(__file__).parents[1]
+# Tests run in DETAIL, from which `Run` reads what was done. BRIEF is what a user sees by default.
+DETAIL = {"SNAKEMAKE_LOGGER_MTLOOM_DETAIL": "true"}
+BRIEF = {"SNAKEMAKE_LOGGER_MTLOOM_DETAIL": "false"}
 
 
 @dataclass

@@ -14,6 +14,7 @@ STEP = '''
 import json, os, signal, subprocess, time
 from pathlib import Path
 from mtloom.errors import UserError
+from mtloom.progress import log
 
 def act(name: str, actions: list[str], result: Path, job):
     """Each try takes the next of `actions`, and the last one repeats."""
@@ -27,6 +28,8 @@ def act(name: str, actions: list[str], result: Path, job):
     Path(f"tries/{name}.{number}").write_text(json.dumps(seen))
     action, *partners = actions[min(number, len(actions) - 1)].split()
     if action == "refuse":
+        log.info("Reading.")
+        log.warning("Line 2 is odd.")
         raise UserError("Line 3 is wrong. Mend it.")
     if action == "die":
         os.kill(os.getpid(), signal.SIGKILL)

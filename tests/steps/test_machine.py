@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from experiment import BRIEF
 from probes import Probes
 
 PROBES = {
@@ -40,8 +41,9 @@ def test_jobs_share_the_cores_given_with_j(probes):
 
 
 def test_a_failed_run_ends_with_the_steps_message_and_unlocks(probes):
-    run = probes.start("wrong").finish()
-    assert run.status == 1
+    run = probes.start("wrong", **BRIEF).finish()
+    assert run.status == 1 and "Reading." not in run.output and "mtloom step" not in run.output
+    assert "[wrong] Warning: Line 2 is odd.\n[wrong] Failed: Line 3 is wrong." in run.output
     assert run.output.endswith("Failed: logs/wrong.log\nmtloom: Line 3 is wrong. Mend it.\n")
     assert len(probes.tries("wrong")) == 1
     assert not list(probes.folder.glob(".snakemake/locks/*"))

@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 
+from experiment import BRIEF
 from mtloom import QualityEstimator
 from mtloom.files import write_lines
 from mtloom.sample.generate import generate
@@ -38,10 +39,14 @@ def test_with_shuffled_labels_the_ensembles_dev_pearson_is_near_zero(new_experim
         }
     )
     experiment.set({f"qe.{kind}.fine_tuning.updates": 0 for kind in ("xlmr", "encdec")})
-    experiment.run("results/qe_en_zh_ensemble.tsv")
+    shown = experiment.run("results/qe_en_zh_ensemble.tsv", environment=BRIEF).output
 
     (dev,) = experiment.table("results/qe_en_zh_ensemble.tsv")
     assert abs(float(dev["pearson"])) < 0.15
+    assert len(shown.splitlines()) <= 80 and "train_qe×4" in shown
+    scores, _, files = shown.partition("\nFiles\n")
+    assert scores.split()[-4:] == ["Pearson", "dev", "qe_en_zh_ensemble", dev["pearson"]]
+    assert "  results/models/qe_en_zh_ensemble\n" in files
     estimator = QualityEstimator(experiment.folder / "results/models/qe_en_zh_ensemble")
     leaked = estimator.estimate(*(experiment.lines(folder / f"dev.{x}") for x in ("src", "mt")))
     assert pearson([found.score for found in leaked], labels) > 0.4

@@ -21,6 +21,11 @@ class _LogLines:
         pass
 
 
+def curve_point(stage: str, update: int, loss: float, measure: str, score: float) -> dict[str, Any]:
+    """The `extra` of a message about a validation, from which TensorBoard's curves are made."""
+    return {"curve": (update, {f"{stage}/loss": loss, f"{stage}/{measure}": score})}
+
+
 def duration(seconds: float) -> str:
     total = round(seconds)
     return f"{total // 3600}:{total // 60 % 60:02}:{total % 60:02}"

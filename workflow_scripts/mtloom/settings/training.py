@@ -36,7 +36,7 @@ class Schedule(Section):
 
 
 class Compute(Section):
-    """These change only speed, so changing them redoes nothing."""
+    """These change no result, so changing them redoes nothing."""
 
     gpus: NonNegativeInt | None = None
     """GPUs for one training job. Null is 1 on a cluster or a machine that has one, else 0."""
@@ -54,3 +54,5 @@ class Compute(Section):
     """Compile the layers of a GPU training run that may take at least this many batches."""
     save_minutes: NonNegativeFloat = 10
     """Minutes between saves of a training run, which is the most that a crash can lose."""
+    tensorboard: bool = False
+    """Write [training curves](reruns.md#training-curves) to `logs/tensorboard/`."""

@@ -4,6 +4,7 @@ import inspect
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -15,8 +16,10 @@ from mtloom.locks import holding
 from mtloom.progress import log
 from mtloom.steps.call import WATCHED, Call
 from mtloom.steps.code import code_of
+from mtloom.steps.curves import with_curves
 from mtloom.steps.forcing import forced_at
 from mtloom.steps.gpus import claim_gpus
+from mtloom.steps.job_log import ALREADY_DONE
 from mtloom.steps.publish import publish
 from mtloom.steps.spoilage import marks
 from mtloom.steps.state import (
@@ -31,7 +34,7 @@ from mtloom.steps.store import seal
 
 
 def run_step(call: Call, outputs: dict[str, str], machine: dict[str, Any]) -> None:
-    """`machine` has what changes only speed: `compute`, `gpus`, `local` and more `arguments`."""
+    """`machine` has what decides no result: `name`, `compute`, `gpus`, `local`, `arguments`."""
     paths = list(outputs.values())
     with (
         # Jobs with the same work choose their folder in turn, so the second finds it done.
@@ -40,7 +43,7 @@ def run_step(call: Call, outputs: dict[str, str], machine: dict[str, Any]) -> No
     ):
         set_current_folder(paths, folder)
         if (record := read_record(folder)) and record["finished"]:
-            log.info("Already done.")
+            log.info(ALREADY_DONE)
         else:
             _finish(call, folder, list(outputs), machine)
         # A job can outlive its Snakemake, and the next one may have other settings.
@@ -127,6 +130,10 @@ def _perform(call: Call, folder: Path, outputs: list[str], machine: dict[str, An
         record=folder / RECORD,
     )
     job = Job(folder / "scratch", Compute(**machine["compute"]), machine["gpus"], memories=memories)
+    if job.compute.tensorboard:
+        # Other settings give another folder, and so a curve beside the earlier one.
+        curves = Path("logs/tensorboard", machine["name"], folder.name.rpartition("-")[2])
+        function = partial(with_curves, function, curves)
     run_ranks(function, arguments, destinations, job)
 
 

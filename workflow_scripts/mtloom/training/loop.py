@@ -22,7 +22,7 @@ from mtloom.errors import UserError
 from mtloom.files import chunks
 from mtloom.hashing import hash_text
 from mtloom.job import Job
-from mtloom.progress import log, progress
+from mtloom.progress import curve_point, log, progress
 from mtloom.settings.training import Schedule
 from mtloom.training.compiling import compile_layers
 from mtloom.training.device import Device
@@ -115,7 +115,10 @@ class Trainer:
         score = self._as_rank_0(_score(updater))
         task.model.train()
         run.record(Validation(update, loss, score if math.isfinite(score) else None), optimizer)
-        log.info("%s: update %d, loss %.3f, %s %.4f", stage, update, loss, task.measure, score)
+        log.info(
+            f"{stage}: update {update}, loss {loss:.3f}, {task.measure} {score:.4f}",
+            extra=curve_point(stage, update, loss, task.measure, score),
+        )
 
     def _wait_for_all(self) -> None:
         if self.device.ranks > 1:

@@ -1,6 +1,7 @@
 """Before a run, its start and its end. `sys.exit` lets Snakemake unlock, and has the last word."""
 
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +17,17 @@ from mtloom.workflow.machine import Machine
 from mtloom.workflow.origin import Origin, refuse_forgetful_run
 from mtloom.workflow.steps import Steps
 
-CRASHED = "The job crashed, as its log shows; or it was killed, as when memory runs out."
+CRASHED = "The job crashed; or it was killed, as when memory runs out."
+LAST_LINES = 8
 
 
 def before_planning(workflow: Any, settings: Settings) -> None:
     if not workflow.is_main_process or "--unlock" in sys.argv:
         return
+    if settings.compute.tensorboard and not find_spec("tensorboard"):
+        raise UserError("compute.tensorboard needs TensorBoard. Run `pip install tensorboard`.")
+    for terminal in _terminals(workflow):
+        terminal.workflow = workflow
     refuse_forgetful_run(_origin(workflow, settings), workflow.config_settings.overwrite_config)
     for path in spoilt_outputs(drop=not workflow.output_settings.dryrun):
         print(f"mtloom: {path} was changed or damaged. A run restores it.", file=sys.stderr)
@@ -40,6 +46,14 @@ def start(workflow: Any, machine: Machine, steps: Steps, data: Data) -> None:
         ending_file(job.output).unlink(missing_ok=True)
     forced = (job for job in jobs if "work" in dict(job.params) and _is_forced(workflow, job))
     force(steps.call(job.params.work, job.input).name for job in forced)
+    for terminal in _terminals(workflow):
+        terminal.begin()
+
+
+def _terminals(workflow: Any) -> list[Any]:
+    """That of our logger plugin, unless Snakemake writes its own output."""
+    handlers = workflow.logger_manager.get_log_handlers()
+    return [handler.terminal for handler in handlers if getattr(handler, "terminal", None)]
 
 
 def _origin(workflow: Any, settings: Settings) -> Origin:
@@ -63,7 +77,7 @@ def explain_failure(workflow: Any) -> None:
     logs_by_message: dict[str, list[str]] = {}
     for job in workflow.scheduler.failed:
         if ending := read_ending(job.output):
-            message = ending.message or CRASHED
+            message = ending.message or CRASHED + _last_words(job.log)
             logs_by_message.setdefault(message, []).extend(job.log)
     if logs_by_message:
         sys.exit(
@@ -72,3 +86,9 @@ def explain_failure(workflow: Any) -> None:
                 for message, logs in sorted(logs_by_message.items())
             )
         )
+
+
+def _last_words(logs: list[str]) -> str:
+    texts = (path.read_text(errors="replace") for path in map(Path, logs) if path.is_file())
+    lines = "".join(texts).splitlines()[-LAST_LINES:]
+    return "\n    ".join([" Its log ends:", *lines]) if lines else ""

@@ -21,7 +21,7 @@ from mtloom.nmt.model import TARGET_TABLE
 from mtloom.nmt.pairs import Corpus, Pairs
 from mtloom.nmt.translation_folder import Member, TranslationFolder, require_vocabularies
 from mtloom.nmt.validation import MEASURE, DevSet
-from mtloom.progress import log, progress
+from mtloom.progress import curve_point, log, progress
 from mtloom.settings.nmt import Architecture, NmtTraining
 from mtloom.settings.training import Precision
 from mtloom.text.piece_table import PieceTable
@@ -139,5 +139,10 @@ def _follow(command: list[str], saves: Saves, total: int, patience: float, gpus:
                 elif validation := saves.add(event):
                     score = math.nan if validation.score is None else validation.score
                     figures = f"loss {validation.training_loss:.3f}, {MEASURE}"
-                    log.info("%s: update %d, %s %.4f", STAGE, validation.update, figures, score)
+                    log.info(
+                        f"{STAGE}: update {validation.update}, {figures} {score:.4f}",
+                        extra=curve_point(
+                            STAGE, validation.update, validation.training_loss, MEASURE, score
+                        ),
+                    )
     log.info("%s: finished after %d updates.", STAGE, saves.update)

@@ -11,6 +11,7 @@ from torch import Tensor
 from mtloom.engines.tokenizer import load_tokenizer
 from mtloom.errors import UserError
 from mtloom.model_folder import write_manifest
+from mtloom.progress import log
 from mtloom.qe.encoder.layout import HEAD, TOKENIZER, WEIGHTS
 from mtloom.settings.nmt import Architecture
 from mtloom.training.weights import save_weights
@@ -27,6 +28,7 @@ LAYER_NAMES = {
 
 def import_encoder(name: str, layers: int | None, encoder: Path) -> None:
     """`name` is a hub name or a folder. Only its lowest `layers` are kept."""
+    log.info("Loading %s. A model of the hub is downloaded the first time.", name)
     config = encoder_config(name, layers)
     torch.manual_seed(0)  # a checkpoint without the masked-LM head gets a random one
     with _loading(name):
