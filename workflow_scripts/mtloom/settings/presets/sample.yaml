@@ -29,12 +29,12 @@ qe:
       {updates: 50, epochs: 2, batch_size: 16, learning_rate: 1.0e-4, warmup: 10, decay: linear,
        validate_every: null}
   encdec:
-    architecture: {encoder_layers: 2, decoder_layers: 2, width: 96, feed_forward: 256, heads: 4}
+    architecture: {encoder_layers: 1, decoder_layers: 1, width: 96, feed_forward: 256, heads: 4}
     pre_training:
-      {updates: 800, batch_tokens: 1024, accumulate: 1, learning_rate: 4.0e-3, warmup: 100,
+      {updates: 600, batch_tokens: 1024, accumulate: 1, learning_rate: 4.0e-3, warmup: 100,
        decay: linear, validate_every: 200}
     fine_tuning:
-      {epochs: 7, batch_size: 32, learning_rate: 3.0e-3, warmup: 10, decay: linear,
+      {epochs: 12, batch_size: 32, learning_rate: 3.0e-3, warmup: 10, decay: linear,
        validate_every: null}
   estimator:
     hidden: 128

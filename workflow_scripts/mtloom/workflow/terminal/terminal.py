@@ -18,9 +18,9 @@ from mtloom.workflow.terminal import summaries
 from mtloom.workflow.terminal.progress import Progress
 
 SECONDS_APART = 0.5
-NOTHING_TO_DO = "Nothing to be done"
+NOTHING_TO_DO, CTRL_C, REFUSAL = "Nothing to be done", "Terminating processes", "mtloom: "
 # Of what Snakemake says in passing during a run, these tell why it waits or stops.
-NEWS = (NOTHING_TO_DO, "Terminating", "Will exit", "Waiting at most", "Trying to restart")
+NEWS = (NOTHING_TO_DO, CTRL_C, "Will exit", "Waiting at most", "Trying to restart")
 STEP = "-m mtloom step"
 # A step's whole command, and three sentences that add nothing.
 NOISE = (STEP, "Exiting because a job execution failed", "Assuming unrestricted", "is extended by")
@@ -38,7 +38,7 @@ class Terminal:
         )
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._progress, self._said = Progress(), set[str]()
-        self._is_a_run = False
+        self._is_a_run = self._is_stopping = False
         self._lock, self._closed = threading.RLock(), threading.Event()
 
     def begin(self) -> None:
@@ -86,6 +86,7 @@ class Terminal:
         elif record.levelno >= logging.WARNING:
             self._say_once(text, text, "red" if record.levelno > logging.WARNING else "yellow")
         elif text.startswith(NEWS) or not (self._is_a_run or self._is_quiet):
+            self._is_stopping |= text.startswith(CTRL_C)
             self._say([text])
 
     def _fail(self, record: Any) -> None:
@@ -95,12 +96,14 @@ class Terminal:
             return
         name, log = self._progress.logs[record.jobid]
         self._progress.end(record.jobid, failed=True)
-        if STEP not in (record.shellcmd or ""):
+        if self._is_stopping:
+            self._say([f"[{name}] Stopped. Run the same command to continue."])
+        elif STEP in (record.shellcmd or ""):
+            refusal = log.latest.removeprefix(REFUSAL) if log.latest.startswith(REFUSAL) else None
+            cause = (refusal or record.rule_msg or "It crashed or was killed.").strip()
+            self._say([f"[{name}] Failed: {cause}", *(f"  {x}" for x in record.log)], "red")
+        else:
             self._say([self._in_full(record)], "red")
-            return
-        before, _, refusal = log.latest.partition("mtloom: ")
-        cause = (not before and refusal) or record.rule_msg or "It crashed or was killed."
-        self._say([f"[{name}] Failed: {cause.strip()}", *(f"  {x}" for x in record.log)], "red")
 
     def _finish(self, verdict: str) -> None:
         self.close()
