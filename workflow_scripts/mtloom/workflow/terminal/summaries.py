@@ -24,9 +24,9 @@ def plan(dag: Any) -> Iterator[str]:
 
 
 def results(dag: Any) -> Iterator[str]:
-    jobs = sorted(dag.jobs, key=dag.jobid)
+    jobs = list(dag.jobs)
     rows = [Path(job.output.table) for job in jobs if {"table", "scores"} <= {*job.output.keys()}]
-    yield from score_tables([path for path in rows if path.exists()])
+    yield from score_tables(sorted(filter(Path.exists, rows)))
     outputs = [Path(path) for job in jobs for path in job.output]
     folders = {path.parent for path in outputs if path.parent.parent == RESULTS}
     yield "\nFiles"
