@@ -90,7 +90,7 @@ class Trainer:
                         saved_at = time.monotonic()
                     if stopping:
                         self._wait_for_all()  # the first rank to fail ends the others
-                        raise Interrupted(f"Saved at update {update}. Run again to go on.")
+                        raise Interrupted(f"Saved at update {update}. Run again to continue.")
         # A later stage of this job may be interrupted, and this one must then not be redone.
         run.save(optimizer, update, 0)
         self._wait_for_all()
