@@ -17,7 +17,7 @@ def ensemble(members: list[Path], model: Path) -> None:
 def assemble(
     *,
     members: list[Path],
-    search: Search | None = None,
+    search: Search | None,
     chosen: Path | None = None,
     seed: int,
     model: Path,

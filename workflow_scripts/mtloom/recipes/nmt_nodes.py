@@ -118,3 +118,8 @@ class NmtRow(Row):
     """For each run, where the engine is a transformers model that is fine-tuned here."""
     reverse: bool | None = None
     """None if it translates either way."""
+
+    @property
+    def search(self) -> Search | None:
+        """None if dev decides."""
+        return None if self.searches[1:] else self.searches[0]

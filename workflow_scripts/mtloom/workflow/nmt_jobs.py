@@ -110,29 +110,21 @@ class NmtJobs(Jobs):
         row = self.row(w)
         if row.outside:
             return {"weights": self._run_folder(w) if row.folders else row.outside.model}
-        return {"members": [self._run_folder(w)]} | (
-            {"chosen": at(CHOSEN, w)} if row.searches[1:] else {}
-        )
+        members = {"members": [self._run_folder(w)]}
+        return members if row.search else members | {"chosen": at(CHOSEN, w)}
 
     def assembling_settings(self, w: Wildcards) -> dict[str, Any]:
-        row = self.row(w)
-        if row.outside:
+        if (row := self.row(w)).outside:
             return self.engine_settings(w, row.outside)
-        return {"seed": self.settings.seed} | (
-            {} if row.searches[1:] else {"search": row.searches[0]}
-        )
+        return {"search": row.search, "seed": self.settings.seed}
 
     def row_engine(self, w: Wildcards) -> Translating:
         """Where a row has a model folder, that is what its scores are of."""
         row, model = self.row(w), at(f"results/models/{NMT_ROW}", w)
-        if row.outside:
-            return (
-                replace(row.outside, model=model)
-                if row.definition.keys.engine == "nmt"
-                else row.outside
-            )
-        search = None if row.searches[1:] else row.searches[0]
-        return Translating("nmt", model, search, self.settings.seed, judge=row.judge)
+        if not row.outside:
+            return Translating("nmt", model, row.search, self.settings.seed, judge=row.judge)
+        has_folder = row.definition.keys.engine == "nmt"
+        return replace(row.outside, model=model) if has_folder else row.outside
 
     def trial_engine(self, w: Wildcards) -> Translating:
         search, judge = self.row(w).searches[int(w.trial)], self.row(w).judge
