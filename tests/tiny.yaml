@@ -11,9 +11,6 @@ nmt:
   ft: *training
   best_bt: *training
   best_ft: *training
-  student: *model
-  student_training: *training
-  pretrained: *training
   average_last: 2
   distillation: {beam: 2}
   search: {beam: 2}

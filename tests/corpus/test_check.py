@@ -10,7 +10,7 @@ ROWS = [f"Room {n},{n}号房,{n}号房间" for n in range(12)]
 QE = {"qe/en-zh/train.csv": "\n".join(["src,mt,pe", *ROWS])}
 PSEUDO_PE = {"qe/en-zh/train.csv": "src,mt,pe,pseudo_pe\n" + "".join(f"{x},房\n" for x in ROWS)}
 PARALLEL = {"nmt/zh-en/train.tsv": "一\tOne\n二\tTwo\n"}
-BASELINES = "nmt_transformer nmt_dynconv nmt_best nmt_table"
+BASELINES = "nmt_transformer nmt_dynconv nmt_best nmt_student nmt_table"
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_what_cannot_run_is_refused_by_name(folders, tmp_path, monkeypatch):
         (lambda: export_model(dynconv, out), "dynconv is a DynamicConv"),
         (lambda: export_model(tmp_path / "two", out), "two is an ensemble of 2"),
         (lambda: export_model(model, exported), "exported exists already"),
-        (lambda: Translator(model, exported), "cannot run an ensemble"),
+        (lambda: Translator(model, exported), "cannot be in an ensemble"),
         (lambda: Translator(model, precision="int8"), "Only an exported model"),
         (lambda: Translator(exported, device="cpu", precision="fp16"), "precision fp16"),
         (lambda: Translator(exported, search=Search(sample_from=2)).translate(LINES), "sample"),

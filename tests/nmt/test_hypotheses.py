@@ -93,7 +93,7 @@ def test_mbr_and_a_judge_choose_among_the_same_hypotheses(models, search):
 
 
 def test_a_folder_keeps_mbr_and_names_it_only_if_it_is_used(models, tmp_path):
-    assemble(models[:1], Search(mbr=True), 1, tmp_path)
+    assemble(members=models[:1], search=Search(mbr=True), seed=1, model=tmp_path)
     assert Translator(tmp_path).search.mbr
     assert "mbr" not in read_json(models[0] / "model.json")["search"]
 

@@ -58,7 +58,7 @@ if any('"engines.ours:' in word for word in sys.argv):
 def uninterrupted(new_experiment):
     experiment = new_experiment("crashes")
     experiment.set({"compute.save_minutes": 0, "nmt.search.beam": 1})
-    sentences = (f"مەن {number}\n" for number in range(SENTENCES))
+    sentences = (f"مەن {number // 50} {number % 50}\n" for number in range(SENTENCES))
     (experiment.data / "nmt/ug-zh/test-big.ug").write_text("".join(sentences))
     experiment.run(PREDICTIONS)
     experiment.expected = {x: digest_path(experiment.folder / x) for x in (MODEL, PREDICTIONS)}

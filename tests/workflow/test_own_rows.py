@@ -61,6 +61,7 @@ def lab(new_experiment):
                 "nmt.corpora.asked": {"back_translate": "near", "by": "llm"},
                 "nmt.corpora.likely": {"filter": "train-法律", "by": "transformer"},
                 "nmt.rows.tuned": {"from": "t5", "data": ["likely"], "search": {"beam": 1}},
+                "nmt.pretrained": {"updates": 4, "batch_tokens": 256},
                 "nmt.rows.llm": {"engine": "http", "url": server.url, "model": "m"},
                 "nmt.rows.joint": {
                     "architecture": {"shared_embeddings": True},

@@ -1,6 +1,7 @@
 """The paper's further methods, and each source of pseudo post-edits, through the real rules."""
 
 import csv
+import re
 import shutil
 
 import numpy as np
@@ -127,15 +128,18 @@ def test_a_transformers_engine_travels_in_the_model_folder(lab, tiny_xlmr):
     assert made == given != other
 
 
-def test_a_model_folder_gives_its_engine_the_prefix_that_it_was_trained_with(lab, tiny_xlmr):
+def test_a_model_folder_gives_its_engine_the_prefix_that_it_was_trained_with(
+    lab, tiny_xlmr, caplog
+):
     tasks = {"translation_en_to_zh": {"prefix": "he said: "}}
     save_t5(lab.folder / "t5", tiny_xlmr, task_specific_params=tasks)
     settings = {"engine": "transformers", "model": "t5", "search": {"beam": 1}}
 
     def prefix(folder):
-        estimator = QualityEstimator(folder, precision="fp32")
-        estimator.estimate(["he left"], ["他走了"])
-        return estimator.engines[folder].prefix
+        caplog.clear()
+        with caplog.at_level("INFO", "mtloom"):
+            QualityEstimator(folder, precision="fp32").estimate(["he left"], ["他走了"])
+        return "".join(re.findall(r"given the prefix '(.*)'", caplog.text))
 
     lab.set({"qe.pseudo_pe": settings | {"prefix": "to {tgt}: ", "languages": {"zh": "Han"}}})
     assert "the prefix 'to Han: '" in lab.run(MODEL).output

@@ -158,12 +158,12 @@ def test_the_beam_costs_that_decoding(nmt):
 
 def test_the_qe_rate_costs_qe_training_and_changing_it_back_nothing(qe):
     before = qe.lines(QE)
+    rate = qe.experiment.config["qe"]["encdec"]["fine_tuning"]["learning_rate"]
     qe.set({"qe.encdec.fine_tuning.learning_rate": 0.01})
     run = qe.run()
     assert (run.trained, run.decoded) == (QE_UPDATES, {})
     assert qe.lines(QE) != before
-    del qe.experiment.config["qe"]["encdec"]["fine_tuning"]["learning_rate"]
-    qe.set({})
+    qe.set({"qe.encdec.fine_tuning.learning_rate": rate})
     assert not qe.run().redone
     assert qe.lines(QE) == before
 

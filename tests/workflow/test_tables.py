@@ -132,7 +132,7 @@ def test_any_damaged_file_of_a_model_is_refused_by_name(built, tmp_path, opened,
     model = shutil.copytree(built.folder / "results/models" / row, tmp_path / "model")
     (model / "README.md").write_text("A user's own file does no harm.")
     files = [x for x in model.rglob("[!.]*") if x.is_file() and x.parent / "model.json" != x]
-    assert len(files) > 7
+    assert len(files) > 6
     for path in set(files) - {model / "README.md"}:
         whole = path.read_bytes()
         for damaged in (whole[: len(whole) // 2], whole[:-4] + b"\1\1\1\1", None):
