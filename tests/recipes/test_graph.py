@@ -92,6 +92,10 @@ def qe_rows(text):
             "the judge `b` takes its pseudo post-edits from `http`",
         ),
         (rows("a: {like: dynconv, judge: nobody}"), "no row or model folder `nobody`"),
+        (
+            "nmt: {corpora: {c: {filter: real, judge: xlmr_pe}}, rows: {encdec: {data: [c]}}}",
+            "a cycle.*c -> xlmr_pe",
+        ),
         (corpus("select: mono"), "`c` has only one side"),
         (corpus("filter: mono, by: dynconv"), "`mono` has only one side"),
         (corpus("filter: back"), "either `by`, for translation rows, or `judge`"),

@@ -83,7 +83,9 @@ class Declared(Generic[Keys, CorpusKeys]):
             name: validated(f"{task}.corpora.{name}", corpus_keys, given)
             for name, given in self._with_users("corpora", corpora, own.corpora).items()
         }
-        self._check_references()
+        self.needs = self._all_needs()
+        """For the place of each row and corpus, those that it is made from."""
+        require_no_cycle(task, self.needs)
 
     def baselines(self, row: Definition[Keys]) -> list[str]:
         """The candidates for a row's baseline."""
@@ -165,7 +167,7 @@ class Declared(Generic[Keys, CorpusKeys]):
             parents = (start,) if start in self._given else ()
         return Definition(place, name, verb, keys, parents, self._papers.get(name))
 
-    def _check_references(self) -> None:
+    def _all_needs(self) -> dict[str, list[str]]:
         needs = {f"rows.{name}": list(self._needs(row)) for name, row in self.rows.items()}
         for name, corpus in self.corpora.items():
             if isinstance(corpus, NmtCorpusKeys):
@@ -174,10 +176,7 @@ class Declared(Generic[Keys, CorpusKeys]):
                     *(f"rows.{self._known(place, 'by', row)}" for row in corpus.by),
                     *(f"corpora.{x}" for x in (corpus.text, corpus.near) if x in self.corpora),
                 ]
-        try:
-            TopologicalSorter(needs).prepare()
-        except CycleError as error:
-            raise _cycle(self.task, [x.partition(".")[2] for x in error.args[1][::-1]]) from None
+        return {f"{self.task}.{x}": [f"{self.task}.{y}" for y in own] for x, own in needs.items()}
 
     def _needs(self, row: Definition[Keys]) -> Iterator[str]:
         keys = row.keys
@@ -235,6 +234,13 @@ def validated(place: str, kind: type[CorpusKeys], given: Given) -> CorpusKeys:
             keys = [field.alias or name for name, field in kind.model_fields.items()]
             message = f"there is no such key.{nearest(str(problem['loc'][-1]), keys)}"
         raise RecipeError(f"{place}{key}: {message}") from None
+
+
+def require_no_cycle(task: str, needs: dict[str, list[str]]) -> None:
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        raise _cycle(task, [place.rpartition(".")[2] for place in error.args[1][::-1]]) from None
 
 
 def _cycle(task: str, names: list[str]) -> RecipeError:

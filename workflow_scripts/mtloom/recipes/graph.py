@@ -7,7 +7,7 @@ from typing import Any
 
 from mtloom.corpus.data_folder import DataFolder, Pair
 from mtloom.errors import UserError
-from mtloom.recipes.book import Book, RecipeError
+from mtloom.recipes.book import Book, RecipeError, require_no_cycle
 from mtloom.recipes.judges import require_self_reliance
 from mtloom.recipes.nmt_graph import NmtGraph
 from mtloom.recipes.nodes import PairGraph, Registry
@@ -89,14 +89,20 @@ class Graph:
                 self._check_judges(pair)
 
     def _check_judges(self, pair: Pair) -> None:
-        nmt = self.nmt(*pair)
-        for name, place in nmt.judges.asked.items():
-            qe = self.qe(*pair)
+        if not (asked := self.nmt(*pair).judges.asked):
+            return
+        qe, needs = self.qe(*pair), self.book.nmt.needs | self.book.qe.needs
+        for name, model in qe.translation_rows.items():
+            needs[f"qe.rows.{name}"] = [*needs[f"qe.rows.{name}"], f"nmt.rows.{model}"]
+        for place, name in asked.items():
+            if place.startswith("nmt.corpora."):  # a row's model does not wait for its judge
+                needs[place] = [*needs[place], f"qe.rows.{name}"]
             if problem := qe.problem(name):
                 raise RecipeError(f"{place}: the judge `{name}` cannot be built. {problem}")
             if not (row := qe.row(name)).runs or name not in qe.scored_rows():
                 raise RecipeError(f"{place}: the judge `{name}` has no model folder.")
             require_self_reliance(place, name, row.engine and qe.engines[row.engine].engine)
+        require_no_cycle("nmt", needs)
 
     def notices(self) -> Iterator[str]:
         """Where a user's row is scored less than they may expect."""

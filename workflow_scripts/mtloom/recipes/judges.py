@@ -15,7 +15,7 @@ class Judges:
     def __init__(self, graph: PairGraph[Any], rows: Collection[str]) -> None:
         self.graph, self.rows = graph, rows
         self.asked: dict[str, str] = {}
-        """For each QE row that judges, a place that names it."""
+        """The QE row that each place names."""
 
     def folder(self, place: str, user: str, judge: str | None) -> str | None:
         graph = self.graph
@@ -23,7 +23,7 @@ class Judges:
             return None
         if judge in self.rows:
             graph.supply.qe()
-            self.asked.setdefault(judge, place)
+            self.asked[place] = judge
             return graph.at(f"results/models/{QE_ROW}", system=judge)
         folder, manifest = graph.supply.model(place, judge, "estimation")
         if (pair := (manifest["src"], manifest["tgt"])) != (graph.src, graph.tgt):

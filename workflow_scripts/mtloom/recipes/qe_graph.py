@@ -49,6 +49,8 @@ class QeGraph(PairGraph[QeRow]):
         """For each corpus, the split whose sources it has."""
         self.runs: dict[str, Run] = {}
         """By path."""
+        self.translation_rows: dict[str, str] = {}
+        """For each row that uses one."""
 
     def marks_words(self, name: str) -> bool:
         sets, runs = self.supply.qe(), self.row(name).runs
@@ -269,7 +271,7 @@ class QeGraph(PairGraph[QeRow]):
         name, nmt = row.keys.translation_model or self.qe.translation_model, self.nmt()
         if name not in nmt.declared.rows:
             raise Lack(f"the translation row `{name}`")
-        found = nmt.row(name)
+        found, self.translation_rows[row.name] = nmt.row(name), name
         if not found.runs or found.runs[0].models[0].reverse:
             raise row.refuse(
                 f"translation_model: `{name}` is no {self.src}-{self.tgt} model of ours."
