@@ -1,6 +1,7 @@
 """An experiment that a released version built, continued with this one."""
 
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -46,6 +47,12 @@ def upgraded(released, tmp_path):
     (tmp_path / "saved").rename(released.folder)
 
 
+def cells(output):
+    """Scores as numbers, since their last digit depends on the order of a sum."""
+    found = re.split(r"[\t\n]", output)
+    return [float(cell) if re.fullmatch(r"-?\d+\.\d{6}", cell) else cell for cell in found]
+
+
 def test_its_model_folders_give_the_same_output(released, mtloom):
     columns = (released.lines(f"data/qe/en-zh/test.{column}") for column in ("src", "mt"))
     table = "src\tmt\n" + "".join(f"{src}\t{mt}\n" for src, mt in zip(*columns, strict=True))
@@ -64,7 +71,8 @@ def test_its_model_folders_give_the_same_output(released, mtloom):
             env=released.old_code,
         )
         as_then = ["--no-split", "--no-protect"] if command == ["translate"] else []
-        assert old and mtloom(*arguments, *as_then, stdin=given).stdout == old.decode()
+        new = mtloom(*arguments, *as_then, stdin=given).stdout
+        assert old and cells(new) == pytest.approx(cells(old.decode()), abs=2e-6)
 
 
 def test_keeping_its_work_trains_only_the_corrected_rows(upgraded, mtloom):
