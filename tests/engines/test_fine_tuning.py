@@ -108,3 +108,11 @@ def test_a_stopped_run_resumes_to_the_same_weights(models, tmp_path, monkeypatch
 def test_a_script_that_the_tokeniser_lacks_is_refused(models, tmp_path):
     with pytest.raises(UserError, match=r"does not know \d+% of the de pieces"):
         tune(tmp_path, models / "m2m", targets=["她留下", "他走了"])
+
+
+def test_a_tuned_model_reads_normalised_text_and_writes_ordinary_chinese(models, tmp_path):
+    folder = tune(tmp_path, models / "marian-one", updates=1)
+    engine = Pretrained(folder, "en", "zh", Search(beam=1), choose_device("cpu", "fp32"))
+    assert engine.source_ids(["ｈe\u200b left"]) == engine.source_ids(["he left"])
+    engine.tokenizer.batch_decode = lambda *_, **__: ["他走了,她留下!"]
+    assert next(engine(["he left"])) == {"he left": "他走了，她留下！"}

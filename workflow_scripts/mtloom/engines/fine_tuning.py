@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mtloom.engines.pretrained import Pretrained, load_pretrained
+from mtloom.engines.pretrained import NORMALIZING_KEY, Pretrained, load_pretrained
 from mtloom.errors import UserError
 from mtloom.files import chunks, read_lines, write_json
 from mtloom.job import Job
@@ -22,6 +22,7 @@ from mtloom.progress import log, progress
 from mtloom.settings.nmt import NmtTraining, Search
 from mtloom.settings.training import Precision
 from mtloom.text.encoded import write_sentences
+from mtloom.text.piece_table import NORMALIZING
 from mtloom.text.vocabulary import SPECIALS
 from mtloom.training.device import job_device
 from mtloom.training.gradients import Batch
@@ -105,6 +106,7 @@ def fine_tune(
     device = job_device(job, precision)
     exact = replace(device, dtype=torch.float32)  # the optimiser takes its master weights from this
     engine = Pretrained(parent, src, tgt, Search(beam=1), exact, prefix, languages)
+    engine.model.config.update({NORMALIZING_KEY: NORMALIZING})
     frozen = (x for x in engine.model.parameters() if not x.requires_grad)
     for table in chain(engine.model.buffers(), frozen):  # of positions; the loop leaves them alone
         table.data = table.to(device.dtype) if table.is_floating_point() else table.data
@@ -131,6 +133,7 @@ def fine_tune(
 
     tokenizer, network = load_pretrained(str(parent))
     network.float().load_state_dict(load_weights(run.best()[0]), strict=False)
+    network.config.update({NORMALIZING_KEY: NORMALIZING})
     for part in (tokenizer, network):
         part.save_pretrained(model)
     write_json(curve, {"translation": learning_curve(task.measure, run)})

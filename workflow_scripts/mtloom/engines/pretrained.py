@@ -24,12 +24,15 @@ from mtloom.lines.spans import SpanFinder
 from mtloom.progress import log
 from mtloom.settings.nmt import Search
 from mtloom.settings.training import Precision
-from mtloom.text.normalize import single_spaced
+from mtloom.text.normalize import normalize, single_spaced
+from mtloom.text.punctuation import restore_full_width
 from mtloom.text.spelling import spelling_of
 from mtloom.training.device import Device, job_device
 from mtloom.training.gpu_memory import MemoryShortage, is_out_of_memory, needing_memory
 
 MAX_PIECES = 500
+# In the config of a model that we fine-tuned, which has therefore learnt normalised text.
+NORMALIZING_KEY = "mtloom_normalizing"
 
 
 def fetch_model(name: str, model: Path) -> None:
@@ -107,20 +110,19 @@ class Pretrained:
                 log.info("GPU memory is short: halving the batches.")
                 continue
             del waiting[: len(batch)]
-            spaced = (single_spaced(text, self.spelling) for text in texts)
-            yield {x: [Hypothesis(text, 0)] for x, text in zip(batch, spaced, strict=True)}
+            yield {x: [Hypothesis(self._finished(y), 0)] for x, y in zip(batch, texts, strict=True)}
 
     def score(self, sources: Sequence[str], translations: Sequence[str]) -> NoReturn:
         raise UserError("Only our own models score given translations.")
 
     def reads(self, word: str) -> bool:
-        return self.tokenizer.unk_token_id not in self.tokenizer(word)["input_ids"]
+        return self.tokenizer.unk_token_id not in self.tokenizer(self._prepared(word))["input_ids"]
 
     def writes(self, word: str) -> bool:
         return self.tokenizer.unk_token_id not in self.target_pieces([word])[0]
 
     def source_ids(self, lines: list[str]) -> list[list[int]]:
-        return self.tokenizer([self.prefix + line for line in lines])["input_ids"]
+        return self.tokenizer([self.prefix + self._prepared(line) for line in lines])["input_ids"]
 
     def target_ids(self, lines: list[str]) -> list[list[int]]:
         """As `generate` would write them, from the decoder's first token to the end."""
@@ -134,6 +136,15 @@ class Pretrained:
         # Marian has a tokeniser for each side. A model of many languages has one for all.
         side = "text" if hasattr(self.tokenizer, "src_lang") else "text_target"
         return self.tokenizer(**{side: lines}, add_special_tokens=False)["input_ids"]
+
+    def _prepared(self, source: str) -> str:
+        version = getattr(self.model.config, NORMALIZING_KEY, None)
+        return normalize(source, self.src, version) if version else source
+
+    def _finished(self, translation: str) -> str:
+        text = single_spaced(translation, self.spelling)
+        is_folded = self.tgt == "zh" and hasattr(self.model.config, NORMALIZING_KEY)
+        return restore_full_width(text) if is_folded else text
 
     def _translate(self, batch: list[str], search: Search) -> list[str]:
         """A sentence that is too long for the model is translated in halves."""
