@@ -29,11 +29,12 @@ def results(dag: Any) -> Iterator[str]:
     yield from score_tables(sorted(filter(Path.exists, rows)))
     outputs = [Path(path) for job in jobs for path in job.output]
     folders = {path.parent for path in outputs if path.parent.parent == RESULTS}
-    yield "\nFiles"
-    yield from (f"  {path}" for path in _targets(dag))
+    places = _targets(dag)
     for folder in sorted(folders):
         first, *others = (path for path in outputs if path.parent == folder)
-        yield f"  {folder}/" if others else f"  {first}"
+        places.append(f"{folder}/" if others else str(first))
+    yield "\nFiles"
+    yield from (f"  {place}" for place in dict.fromkeys(places))
 
 
 def score_tables(rows: list[Path]) -> Iterator[str]:
