@@ -49,8 +49,9 @@ qe:
 
   rows:
     best:
-      about: A joint model of both texts, other rows and cheap features, with weights chosen on dev.
+      about: A joint model of a row's texts, other rows and cheap features, with weights chosen on dev.
       architecture: best
+      pseudo_pe: if_given
       data: [real, gross]
       beside: [xlmr, xlmr_pe, encdec, encdec_pe, ensemble]
       baseline: ensemble

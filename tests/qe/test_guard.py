@@ -32,6 +32,8 @@ def guard():
         (SOURCE, "Der Rat wird am Fluss eine neue Bibliothek eröffnen.", "wrong language"),
         (SOURCE, "市議会は来年、川のそばに新しい図書館を開きます。", "wrong language"),
         (SOURCE, "市议会明年", "cut off"),
+        (f"{SOURCE} Now save file 1.", TRANSLATION[:-1], "cut off"),
+        (f"{SOURCE} Now save file 1.", TRANSLATION, None),
         ("Yes.", "是", None),
         ("", "", None),
         ("Save File", "Save File", None),
@@ -80,6 +82,7 @@ def test_on_real_rows_it_spares_translations_and_finds_what_rules_can(shared, pa
     assert found(lambda row: row["mt"]) < 0.01
     assert found(lambda row: row["src"]) > 0.95
     assert found(lambda row: row["mt"][: len(row["mt"]) // 4]) > 0.95
+    assert found(lambda row: row["mt"][: len(row["mt"]) // 2]) > 0.9
 
 
 def test_rows_of_another_domain_are_seldom_taken_for_errors(shared):
@@ -94,4 +97,4 @@ def test_rows_of_another_domain_are_seldom_taken_for_errors(shared):
 
 
 def test_the_model_is_not_trusted_with_sources_shorter_than_it_has_seen(guard):
-    assert guard.trusts_model(f"{SOURCE} Then close it.") and not guard.trusts_model("He left.")
+    assert guard.is_usual_size(f"{SOURCE} Then close it.") and not guard.is_usual_size("He left.")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -45,6 +45,8 @@ class Guard:
     target_words: Sequence[str] = ()
     least_source: float = 0
     """The bytes of the shortest sources that training had enough of."""
+    least_open_ratio: float = 0
+    """`least_ratio` for a source of that size, if the translation lacks its end of sentence."""
 
     @classmethod
     def of_scale(cls, tgt: str, mean: float, spread: float, best: float, worst: float) -> Self:
@@ -63,17 +65,22 @@ class Guard:
         """`scores` are the model's on dev. `sign` is 1 where higher labels are worse."""
         ends = sorted(map(float, (labels.min(), labels.max())))[::sign]
         scale = cls.of_scale(tgt, float(scores.mean()), float(scores.std()), *ends)
-        ratios = [_size(x["mt"]) / n for x in rows if (n := _size(x["src"])) >= SHORTEST_TO_BE_CUT]
-        least_ratio = min(np.median(ratios) / 2, np.quantile(ratios, 0.005)) if ratios else 0
+        least_ratio, least_open_ratio = _least_ratios([(x["src"], x["mt"]) for x in rows])
         sources, targets = (list(map(_plain_words, {x[c] for x in rows})) for c in ("src", "mt"))
         source_words, target_words, least_known = _repeated(sources), _repeated(targets), 0.0
         if len(target_words) >= ENOUGH_WORDS:
             known = set(target_words)
             shares = [_share(x, known) for x in targets if len(x) >= FEWEST_TO_JUDGE]
             least_known = min(0.35, 0.5 * float(np.quantile(shares or [0], 0.01)))
-        learnt = float(least_ratio), least_known, source_words, target_words if least_known else []
-        least_source = 0.9 * float(np.quantile([_size(x["src"]) for x in rows] or [0], 0.01))
-        return cls(tgt, scale.worst, scale.best, scale.bad, scale.good, *learnt, least_source)
+        return replace(
+            scale,
+            least_ratio=least_ratio,
+            least_open_ratio=least_open_ratio,
+            least_known=least_known,
+            source_words=source_words,
+            target_words=target_words if least_known else [],
+            least_source=0.9 * float(np.quantile([_size(x["src"]) for x in rows] or [0], 0.01)),
+        )
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
@@ -93,15 +100,18 @@ class Guard:
                 return "untranslated"
             if self._is_foreign(translation, own):
                 return "wrong language"
-        # A terse translation still ends as its source does.
-        is_open = _SENTENCE_END.search(source) and not _SENTENCE_END.search(translation)
-        least = self.least_ratio * _size(source) * (1 if is_open else 0.6)
-        is_short = _size(source) >= SHORTEST_TO_BE_CUT and _size(translation) < least
-        return "cut off" if is_short else None
+        return "cut off" if self._is_cut_off(source, translation) else None
 
-    def trusts_model(self, source: str) -> bool:
-        """A model whose only short rows were cut-off ones takes any short row for a gross error."""
+    def is_usual_size(self, source: str) -> bool:
+        """What training showed of lengths says little of shorter sources, to a rule or a model."""
         return _size(source) >= self.least_source
+
+    def _is_cut_off(self, source: str, translation: str) -> bool:
+        """A terse translation still ends as its source does."""
+        least = 0.6 * self.least_ratio
+        if _is_open(source, translation):
+            least = max(self.least_ratio, self.least_open_ratio * self.is_usual_size(source))
+        return _size(source) >= SHORTEST_TO_BE_CUT and _size(translation) < least * _size(source)
 
     def _is_foreign(self, translation: str, plain: list[str]) -> bool:
         """Latin letters are at home in any text, beside some of its own script."""
@@ -133,6 +143,21 @@ class Guard:
     @cached_property
     def _target_words(self) -> set[str]:
         return set(self.target_words)
+
+
+def _least_ratios(pairs: list[tuple[str, str]]) -> tuple[float, float]:
+    """For any translation, and for an open one. At most one real row in 200 is below each."""
+    if not (pairs := [pair for pair in pairs if _size(pair[0]) >= SHORTEST_TO_BE_CUT]):
+        return 0, 0
+    ratios = np.array([_size(translation) / _size(source) for source, translation in pairs])
+    usual = float(np.median(ratios))
+    of_open = np.where([_is_open(*pair) for pair in pairs], ratios, usual)
+    rare, rare_if_open = np.quantile([ratios, of_open], 0.005, axis=1).tolist()
+    return min(0.5 * usual, rare), min(0.8 * usual, rare_if_open)
+
+
+def _is_open(source: str, translation: str) -> bool:
+    return bool(_SENTENCE_END.search(source) and not _SENTENCE_END.search(translation))
 
 
 def _plain_words(text: str) -> list[str]:

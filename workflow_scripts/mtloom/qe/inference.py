@@ -109,7 +109,7 @@ class Scorer:
         worse, better = (max, min) if guard.worst >= guard.best else (min, max)
         for row, pair in enumerate(zip(texts["src"], texts["mt"], strict=True)):
             problem: str | None = guard.finding(*pair)
-            is_suspect = gross[row] > 0.5 and guard.trusts_model(pair[0])
+            is_suspect = gross[row] > 0.5 and guard.is_usual_size(pair[0])
             if problem == "rightly copied":
                 # Copied words and ASCII marks count against other rows, and must not against these.
                 scores[row] = better(scores[row], guard.good) if self.is_stacked else scores[row]

@@ -26,6 +26,8 @@ class Engines(Registry[Translating]):
         kind: str = chosen.engine
         if kind == "auto":
             kind = "data" if self.graph.supply.qe().has("train", "pseudo_pe") else "nmt"
+            if kind == "nmt" and row.keys.pseudo_pe == "if_given":
+                return None
         if kind == "nmt":
             try:
                 folder = own_model()

@@ -119,7 +119,7 @@ class QeGraph(PairGraph[QeRow]):
                 name = other.definition.name
                 raise row.refuse(f"beside: `{name}` is not one of the paper's kind, scored on dev.")
         if len(engines := {x.engine for x in (built, *others)} - {None}) > 1:
-            if row.keys.pseudo_pe is False:
+            if not built.engine:
                 raise row.refuse("beside: these rows have different pseudo-PE engines.")
             others = [other for other in others if other.engine in (None, built.engine)]
         return replace(built, beside=others, engine=built.engine or next(iter(engines), None))

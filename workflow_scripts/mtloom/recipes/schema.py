@@ -84,7 +84,7 @@ class QeRowKeys(RowKeys):
     AFRESH |= {"bag", "beside", "translation_model", "average_best"}
 
     estimator: Choice | None = None
-    pseudo_pe: bool | dict[str, Any] = False
+    pseudo_pe: bool | Literal["if_given"] | dict[str, Any] = False
     bag: bool = False
     beside: Names | None = None
     average_best: PositiveInt = 1
