@@ -69,6 +69,10 @@ def qe_rows(text):
         (rows("a: {data: [legal]}"), "no corpus `legal`"),
         (rows("a: {data: [train-legl]}"), "nmt.rows.a: .*`train-legl`.* Did you mean train-legal"),
         (rows("a: {ensemble: [dynconv, bt]}"), "`dynconv` and `bt` have different vocabularies"),
+        (
+            rows("a: {architecture: {fuzzy_matches: true}}, b: {ensemble: [a, dynconv]}"),
+            "only some members read fuzzy matches",
+        ),
         (rows("a: {from: bt, units: bpe}"), "a row with `from` takes no `units`"),
         (rows("a: {like: ft, architecture: {width: 64}}"), "has the architecture of `ft_kd`"),
         (rows("a: {like: ensemble, data: [real]}"), "a row with `ensemble` takes no `data`"),
@@ -271,3 +275,15 @@ def test_the_multi30k_recipe_is_the_published_model(graph):
     (model,) = graph(config).nmt("en", "zh").row("transformer").runs[0].models
     assert model.of.keep_last == 10 and model.architecture.shared_embeddings
     assert model.of.training.batch_tokens * model.of.training.accumulate == 8192
+
+
+def test_best_reads_only_pseudo_post_edits_that_the_user_gives(graph, data, tmp_path):
+    def engine(made):
+        return made.qe("en", "zh").row("best").runs[0][0].engine
+
+    assert engine(graph("")) is None
+    assert engine(graph("qe: {pseudo_pe: {engine: nmt}}")) == "nmt"
+    folder = shutil.copytree(data, tmp_path / "data") / "qe/en-zh"
+    for translations in folder.glob("*.mt"):
+        shutil.copy(translations, translations.with_suffix(".pseudo_pe"))
+    assert engine(Graph(load_settings({}), DataFolder(tmp_path / "data"), Path())) == "data"

@@ -17,13 +17,14 @@ from mtloom.files import chunks, read_lines, write_json
 from mtloom.job import Job
 from mtloom.nmt.corpora import training_corpora
 from mtloom.nmt.pairs import Pairs
-from mtloom.nmt.validation import MEASURE, bleu_of_pieces, spread_over
+from mtloom.nmt.validation import MAX_PAIRS, MEASURE, bleu_of_pieces
 from mtloom.progress import log, progress
 from mtloom.settings.nmt import NmtTraining, Search
 from mtloom.settings.training import Precision
 from mtloom.text.encoded import write_sentences
 from mtloom.text.piece_table import NORMALIZING
 from mtloom.text.vocabulary import SPECIALS
+from mtloom.training.batches import spread_over
 from mtloom.training.device import job_device
 from mtloom.training.gradients import Batch
 from mtloom.training.loop import Trainer, learning_curve
@@ -125,7 +126,7 @@ def fine_tune(
         upsample,
     )
     dev = list(zip(read_lines(dev_source), read_lines(dev_target), strict=True))
-    dev = [dev[place] for place in spread_over(len(dev))]
+    dev = [dev[place] for place in spread_over(len(dev), MAX_PAIRS)]
     task = FineTuning(engine, Pairs("training", corpora, training.max_length), dev, training)
     # transformers branches on the values of masks, which a CUDA graph cannot replay.
     ungraphed = replace(job, compute=job.compute.model_copy(update={"graphs": False}))

@@ -8,7 +8,7 @@ import torch
 
 from mtloom.errors import UserError
 from mtloom.nmt.chunks import Ranked
-from mtloom.nmt.pairs import with_eos
+from mtloom.nmt.pairs import with_eos, with_matches
 from mtloom.nmt.rescoring import log_probabilities
 from mtloom.nmt.search import search
 from mtloom.nmt.translation_folder import TranslationFolder
@@ -39,6 +39,7 @@ class TorchRunner:
         self, parts: Ragged, streams: np.ndarray, settings: Search, count: int
     ) -> list[Ranked]:
         """Each part's `count` best hypotheses, or as many draws."""
+        parts = self._as_read(parts)
         if not settings.sample_from or count == 1:
             return self._search(parts, streams, settings, count)
         repeated = parts.take(np.arange(len(streams)).repeat(count))
@@ -47,7 +48,11 @@ class TorchRunner:
         return [draws[start : start + count] for start in range(0, len(draws), count)]
 
     def log_probabilities(self, sources: Ragged, targets: Ragged) -> np.ndarray:
-        return log_probabilities(self.models, sources, targets, self.device)
+        return log_probabilities(self.models, self._as_read(sources), targets, self.device)
+
+    def _as_read(self, sources: Ragged) -> Ragged:
+        matches = self.folder.matches
+        return with_matches(sources, matches.find(sources)) if matches else sources
 
     def _search(
         self, parts: Ragged, streams: np.ndarray, settings: Search, count: int

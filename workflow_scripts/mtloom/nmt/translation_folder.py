@@ -4,6 +4,7 @@ model.json              the format, the members' architectures, the longest inpu
                         the checksums
 source/  target/        each side's language, unit, vocabulary and merges
 member-N.safetensors    the weights, in fp32
+fuzzy-matches.safetensors   training pairs, if the members read them
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from torch import Tensor
 from mtloom.errors import UserError
 from mtloom.links import reuse
 from mtloom.model_folder import TRANSFORMERS, read_manifest, write_manifest
+from mtloom.nmt.fuzzy_matches import FuzzyMatches
 from mtloom.nmt.model import TranslationModel
 from mtloom.settings.nmt import Architecture, Search
 from mtloom.text.piece_table import PieceTable
@@ -42,10 +44,11 @@ class TranslationFolder:
     """How its row was decoded."""
     seed: int = 1
     """Behind that search's draws, if it samples."""
+    matches: FuzzyMatches | None = None
 
     @classmethod
     def open(cls, *folders: Path) -> Self:
-        """The members of all `folders`, which must share their vocabularies; the first's search."""
+        """The members of all `folders`, which share their vocabularies. The rest is the first's."""
         manifests = [read_manifest(folder, "translation") for folder in folders]
         for folder, manifest in zip(folders, manifests, strict=True):
             if manifest.get("engine") == TRANSFORMERS:
@@ -60,7 +63,14 @@ class TranslationFolder:
         ]
         max_length = min(manifest["max_length"] for manifest in manifests)
         search, seed = Search(**manifests[0].get("search", {})), manifests[0].get("seed", 1)
-        return cls(source, target, members, max_length, search, seed)
+        reads_matches, *others = {member.architecture.fuzzy_matches for member in members}
+        if others:
+            raise UserError(
+                f"Only some of {', '.join(map(str, folders))} read fuzzy matches, so they cannot "
+                "be used together."
+            )
+        matches = FuzzyMatches.load(folders[0], source.vocabulary) if reads_matches else None
+        return cls(source, target, members, max_length, search, seed, matches)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -72,13 +82,17 @@ class TranslationFolder:
                 reuse(member.weights, path)
             else:
                 save_weights(path, member.weights)
+        if self.matches:
+            self.matches.save(folder)
+        # Models trained from this folder are known by its bytes, so an unused key stays out.
+        unused = {"mbr": not self.search.mbr, "fuzzy_matches": not self.matches}
+        left_out = {key for key in unused if unused[key]}
         write_manifest(
             folder,
             "translation",
-            members=[member.architecture.model_dump() for member in self.members],
+            members=[member.architecture.model_dump(exclude=left_out) for member in self.members],
             max_length=self.max_length,
-            # Models trained from this folder are known by its bytes, so an unused key stays out.
-            search=self.search.model_dump(exclude=set() if self.search.mbr else {"mbr"}),
+            search=self.search.model_dump(exclude=left_out),
             seed=self.seed,
             parameters=sum(x.numel() for m in self.members for x in m.tensors().values()),
         )

@@ -10,11 +10,13 @@ import numpy as np
 from sacrebleu.metrics import BLEU
 from torch import Tensor
 
+from mtloom.nmt.fuzzy_matches import FuzzyMatches
 from mtloom.nmt.model import TranslationModel
 from mtloom.nmt.pairs import Corpus, Pairs
 from mtloom.nmt.search import Found, search
 from mtloom.settings.nmt import Search
 from mtloom.text.vocabulary import EOS
+from mtloom.training.batches import spread_over
 from mtloom.training.gpu_memory import in_fitting_parts
 
 MEASURE = "dev BLEU of pieces"
@@ -23,12 +25,11 @@ MAX_PAIRS = 1000
 
 
 class DevSet:
-    def __init__(self, source: Path, target: Path) -> None:
+    def __init__(self, source: Path, target: Path, matches: FuzzyMatches | None = None) -> None:
         sides = [Corpus.side(source), Corpus.side(target)]
-        chosen = spread_over(len(sides[0].lengths))
-        self.pairs = Pairs(
-            "dev", [Corpus(sides[0].take(chosen), sides[1].take(chosen))], MAX_LENGTH
-        )
+        sources, targets = (x.take(spread_over(len(x.lengths), MAX_PAIRS)) for x in sides)
+        corpus = Corpus(sources, targets, matches=matches.find(sources) if matches else None)
+        self.pairs = Pairs("dev", [corpus], MAX_LENGTH)
 
     def bleu(self, model: TranslationModel) -> float:
         """NaN if the model gives scores that are not numbers."""
@@ -48,11 +49,6 @@ class DevSet:
             translations += found.tokens
             references += (row[: row.index(EOS)] for row in target.tolist())
         return bleu_of_pieces(translations, references)
-
-
-def spread_over(size: int) -> np.ndarray:
-    """The places of the dev pairs that are translated."""
-    return np.linspace(0, size - 1, min(size, MAX_PAIRS)).round().astype(int)
 
 
 def bleu_of_pieces(translations: list[list[int]], references: list[list[int]]) -> float:

@@ -224,6 +224,10 @@ class NmtGraph(PairGraph[NmtRow]):
                     f"{self.tgt}, so they cannot decode together. Train both on the same data "
                     "with the same units, or start one from the other."
                 )
+        if len({model.architecture.fuzzy_matches for _, model in models}) > 1:
+            raise row.refuse(
+                "only some members read fuzzy matches, so they cannot decode together."
+            )
         return Members([model for _, model in models], numbered=True, together=True)
 
     def _given(self, row: Declaration) -> Members:

@@ -67,6 +67,8 @@ class Architecture(Section):
     """Share the target embeddings with the output layer."""
     shared_embeddings: bool = False
     """One vocabulary and one embedding table for both sides."""
+    fuzzy_matches: bool = False
+    """Also read the translation of a [similar training source](translation.md#fuzzy-matches)."""
     dropout: Share
     """Dropout on embeddings and on each block's output."""
     attention_dropout: Share = 0

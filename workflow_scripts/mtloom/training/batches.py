@@ -1,6 +1,6 @@
 """Batches of similar length, in few enough shapes for each to have its own CUDA graph."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -43,6 +43,11 @@ def row_batches(
     return [order[start : start + size] for start in starts]
 
 
+def spread_over(size: int, most: int) -> np.ndarray:
+    """Up to `most` of `size` places, evenly apart."""
+    return np.linspace(0, size - 1, min(size, most)).round().astype(int)
+
+
 @dataclass(frozen=True)
 class Ragged:
     """Sequences of ids or of vectors, end to end in one array, which may be memory-mapped."""
@@ -55,7 +60,18 @@ class Ragged:
     def of(cls, sequences: Sequence[Sequence[int]]) -> Self:
         lengths = np.array([len(sequence) for sequence in sequences], dtype=np.int64)
         values = np.array([value for sequence in sequences for value in sequence], dtype=np.int64)
+        return cls.end_to_end(values, lengths)
+
+    @classmethod
+    def end_to_end(cls, values: np.ndarray, lengths: np.ndarray) -> Self:
         return cls(values, lengths.cumsum() - lengths, lengths)
+
+    def __getitem__(self, sequence: int) -> np.ndarray:
+        start = self.starts[sequence]
+        return self.values[start : start + self.lengths[sequence]]
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return map(self.__getitem__, range(len(self.lengths)))
 
     def take(self, sequences: np.ndarray) -> Self:
         return type(self)(self.values, self.starts[sequences], self.lengths[sequences])

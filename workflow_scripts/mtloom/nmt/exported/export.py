@@ -28,6 +28,10 @@ def export_model(model: Path, exported: Path, precision: str = "fp32") -> None:
         raise UserError(
             f"{model} is a DynamicConv, which CTranslate2 cannot run. Export a Transformer."
         )
+    if folder.matches:
+        raise UserError(
+            f"{model} reads fuzzy matches, which CTranslate2 cannot. Export a plain Transformer."
+        )
     spec = _spec(folder.models()[0])
     spec.register_source_vocabulary(folder.source.vocabulary.symbols)
     spec.register_target_vocabulary(folder.target.vocabulary.symbols)
