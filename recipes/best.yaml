@@ -26,9 +26,11 @@ nmt:
       ensemble: best_ft
       search:
         - best_search
-        - {like: best_search, length_penalty: 1.5}
         - {like: best_search, length_penalty: 2}
-        - {like: best_search, length_penalty: 3}
+        - {like: best_search, match_weight: 0.5}
+        - {like: best_search, match_weight: 0.5, length_penalty: 2}
+        - {like: best_search, match_weight: 1}
+        - {like: best_search, match_weight: 1, length_penalty: 2}
       baseline: ensemble
       table: on_request
 
@@ -39,7 +41,10 @@ nmt:
       data: [real, taught]
       data_if_any: [taught_mono, taught_back]
       training: student_training
-      search: student_search
+      search:
+        - student_search
+        - {like: student_search, match_weight: 0.5}
+        - {like: student_search, match_weight: 1}
       baseline: best
       table: on_request
 

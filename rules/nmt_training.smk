@@ -85,3 +85,18 @@ rule ensemble:
         **step("nmt.combine:ensemble"),
     shell:
         RUN
+
+
+rule keep_pairs:
+    """For a search that follows fuzzy matches."""
+    input:
+        unpack(nmt.pairs_inputs),
+    output:
+        model=directory(WITH_PAIRS),
+    log:
+        "logs/keep_pairs/{src}_{tgt}.{name}.log",
+    localrule: True
+    params:
+        **step("nmt.combine:keep_pairs"),
+    shell:
+        RUN

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from mtloom import Search, Translator, UserError
-from mtloom.nmt.combine import ensemble
+from mtloom.nmt.combine import assemble, ensemble
 from mtloom.nmt.exported.export import export_model
 from mtloom.nmt.model import TranslationModel
 from mtloom.text.vocabulary import BOS, EOS, PAD, UNK
@@ -70,10 +70,15 @@ def test_what_cannot_run_is_refused_by_name(folders, tmp_path, monkeypatch):
     model, exported = folders
     ensemble([model, model], tmp_path / "two")
     dynconv = save_model(tmp_path / "dynconv", random_model("dynconv"))
-    out = tmp_path / "out"
+    out, following = tmp_path / "out", Search(match_weight=1)
+    assemble(members=[model], search=following, seed=1, model=tmp_path / "matching")
+    export_model(tmp_path / "matching", tmp_path / "plain", matches=False)
+    assert Translator(tmp_path / "plain").translate(LINES) == Translator(exported).translate(LINES)
     for call, message in [
         (lambda: export_model(dynconv, out), "dynconv is a DynamicConv"),
         (lambda: export_model(tmp_path / "two", out), "two is an ensemble of 2"),
+        (lambda: export_model(tmp_path / "matching", out), "matching follows fuzzy matches"),
+        (lambda: Translator(exported, search=following).translate(LINES), "match_weight"),
         (lambda: export_model(model, exported), "exported exists already"),
         (lambda: Translator(model, exported), "cannot be in an ensemble"),
         (lambda: Translator(model, precision="int8"), "Only an exported model"),

@@ -11,6 +11,7 @@ from mtloom.corpus.data_folder import DataFolder
 from mtloom.errors import UserError
 from mtloom.recipes.graph import Graph
 from mtloom.settings.load import load_settings
+from mtloom.settings.nmt import Search
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +70,6 @@ def qe_rows(text):
         (rows("a: {data: [legal]}"), "no corpus `legal`"),
         (rows("a: {data: [train-legl]}"), "nmt.rows.a: .*`train-legl`.* Did you mean train-legal"),
         (rows("a: {ensemble: [dynconv, bt]}"), "`dynconv` and `bt` have different vocabularies"),
-        (
-            rows("a: {architecture: {fuzzy_matches: true}}, b: {ensemble: [a, dynconv]}"),
-            "only some members read fuzzy matches",
-        ),
         (rows("a: {from: bt, units: bpe}"), "a row with `from` takes no `units`"),
         (rows("a: {like: ft, architecture: {width: 64}}"), "has the architecture of `ft_kd`"),
         (rows("a: {like: ensemble, data: [real]}"), "a row with `ensemble` takes no `data`"),
@@ -241,7 +238,17 @@ def test_a_user_who_sets_a_length_penalty_has_it_tried_first(graph):
         .row("best")
         .searches
     )
-    assert [(x.beam, x.length_penalty) for x in searches] == [(3, 2), (3, 1.5), (3, 3)]
+    assert searches == [Search(beam=3, length_penalty=2, match_weight=x) for x in (0, 0.5, 1)]
+
+
+def test_only_a_search_that_follows_matches_gets_the_training_pairs(graph):
+    own = "rows: {a: {like: dynconv, search: {match_weight: 1}}, b: {data: [c]}}"
+    made = "corpora: {c: {back_translate: mono, by: reverse, search: {match_weight: 1}}}"
+    pair = graph(f"nmt: {{{own}, {made}}}").nmt("ug", "zh")
+    plain, following = pair.row("dynconv"), pair.row("a")
+    assert following.folders == plain.searched == [pair.with_pairs["a"].plain] != following.searched
+    assert pair.row("b") and pair.with_pairs["reverse"].reverse
+    assert pair.corpora["c"].translators[0].model.endswith("with_pairs/reverse")
 
 
 def test_a_table_brings_its_own_rows_baselines_and_loses_what_is_removed(graph):

@@ -57,6 +57,11 @@ def model_options(
 @click.option("--beam", type=click.IntRange(1, 64), help="By default, the model's own.")
 @click.option("--length-penalty", type=click.FloatRange(0, 10), help="By default, the model's own.")
 @click.option(
+    "--match-weight",
+    type=click.FloatRange(0, 10),
+    help="How strongly to follow similar training pairs. By default, the model's own.",
+)
+@click.option(
     "--nbest",
     type=click.IntRange(1, 64),
     help="Print up to this many translations of a line, each as: line number, score, text.",
@@ -79,6 +84,7 @@ def translate(
     encoding: str,
     beam: int | None,
     length_penalty: float | None,
+    match_weight: float | None,
     nbest: int | None,
     mbr: bool | None,
     judge: Path | None,
@@ -93,6 +99,7 @@ def translate(
     reuse_freed_memory()
     translator = Translator(*models, **options)
     changes: dict[str, Any] = {"beam": beam, "length_penalty": length_penalty, "mbr": mbr}
+    changes["match_weight"] = match_weight
     changes = {name: value for name, value in changes.items() if value is not None}
     changes |= {"sample_from": None} if beam else {"beam": max(nbest or 1, translator.search.beam)}
     translator.search = translator.search.model_copy(update=changes)
@@ -123,11 +130,12 @@ def translate(
     show_default=True,
     help="Of the stored weights. `translate` uses it unless it is given another.",
 )
-def export(model: Path, out: Path, precision: str) -> None:
+@click.option("--no-matches", is_flag=True, help="Export a model without its fuzzy matches.")
+def export(model: Path, out: Path, precision: str, no_matches: bool) -> None:
     """Write the Transformer MODEL as the folder OUT, which `translate` and CTranslate2 can run."""
     from mtloom.nmt.exported.export import export_model
 
-    export_model(model, out, precision)
+    export_model(model, out, precision, matches=not no_matches)
 
 
 COMMANDS = [translate, export]

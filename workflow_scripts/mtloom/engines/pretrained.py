@@ -95,8 +95,8 @@ class Pretrained:
         count: int = 1,
         workers: int = 0,
     ) -> Iterator[Lists]:
-        if count > 1 or search.sample_from:
-            raise UserError("A transformers model gives one translation, from a beam search.")
+        if count > 1 or search.sample_from or search.match_weight:
+            raise UserError("A transformers model gives one translation, from a plain beam search.")
         waiting = sorted(sentences, key=len)
         while batch := waiting[: self.batch_size]:
             try:
@@ -112,7 +112,9 @@ class Pretrained:
             del waiting[: len(batch)]
             yield {x: [Hypothesis(self._finished(y), 0)] for x, y in zip(batch, texts, strict=True)}
 
-    def score(self, sources: Sequence[str], translations: Sequence[str]) -> NoReturn:
+    def score(
+        self, sources: Sequence[str], translations: Sequence[str], search: Search
+    ) -> NoReturn:
         raise UserError("Only our own models score given translations.")
 
     def reads(self, word: str) -> bool:

@@ -94,7 +94,7 @@ class Translator:
             )
         return [
             Likelihood(total, length, total / length**self.search.length_penalty)
-            for total, length in self.model.score(sources, translations)
+            for total, length in self.model.score(sources, translations, self.search)
         ]
 
     def __call__(self, sentences: Sequence[str], workers: int = 0) -> Iterator[dict[str, str]]:

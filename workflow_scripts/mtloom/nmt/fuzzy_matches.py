@@ -1,49 +1,53 @@
-"""The training pairs that a model keeps, so that it can read the translation of a similar source.
+"""The training pairs that a model folder keeps, and finding those that are like a new sentence.
 
-This is the neural fuzzy repair of Bulté and Tezcan (2019). Two sources are as similar as the Dice
-coefficient of their n-grams. An n-gram is 8 bytes, which is about as telling in any script.
+Two sources are as similar as the Dice coefficient of their n-grams. An n-gram is 8 bytes, which is
+about as telling in any script.
 """
 
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save
 
 from mtloom.text.bpe import CONTINUES
-from mtloom.text.vocabulary import Vocabulary
+from mtloom.text.vocabulary import EOS, PAD, Vocabulary
 from mtloom.training.batches import Ragged, spread_over
 
-FILE = "fuzzy-matches.safetensors"
-LEAST_SIMILARITY = 0.25
+FILE = "training-pairs.safetensors"
+MOST_MATCHES, LEAST_SIMILARITY = 5, 0.2
 MOST_PAIRS, MOST_PIECES = 500_000, 128
 # An n-gram in more sources than this is ignored, which bounds the work for one sentence.
 MOST_SOURCES_PER_NGRAM = 1000
-SENTENCES_AT_ONCE = 1000
+SENTENCES_AT_ONCE = 500
 BITS = 22
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
 
-class FuzzyMatches:
+class Matches(NamedTuple):
+    pieces: np.ndarray
+    """[sentences, pieces]: EOS, and then the translation of each match with its own EOS."""
+    pulls: np.ndarray
+    """For each piece, how far the similarity of its match is above the least."""
+
+
+class KeptPairs:
     def __init__(self, sources: Ragged, targets: Ragged, vocabulary: Vocabulary) -> None:
         """`vocabulary` is the sources'."""
         self.sources, self.targets, self.vocabulary = sources, targets, vocabulary
 
     @classmethod
-    def gather(cls, corpora: Iterable[tuple[Ragged, Ragged]], vocabulary: Vocabulary) -> Self:
-        """Each source once, with its first translation. Of too many, an even share."""
-        pairs: dict[bytes, np.ndarray] = {}
-        for sources, targets in corpora:
-            lengths = np.stack([sources.lengths, targets.lengths])
-            rows = np.flatnonzero((lengths.min(0) > 0) & (lengths.max(0) <= MOST_PIECES))
-            for row in rows[spread_over(len(rows), MOST_PAIRS)]:
-                pairs.setdefault(sources[row].astype(np.int32).tobytes(), targets[row])
-        distinct = list(pairs)
-        kept = [distinct[row] for row in spread_over(len(distinct), MOST_PAIRS)]
-        sides = [np.frombuffer(x, np.int32) for x in kept], [pairs[x] for x in kept]
-        return cls(_joined(sides[0]), _joined(sides[1]), vocabulary)
+    def choose(cls, sources: Ragged, targets: Ragged, vocabulary: Vocabulary) -> Self:
+        """All but the empty and the long ones. Of too many, an even share."""
+        lengths = np.stack([sources.lengths, targets.lengths])
+        rows = np.flatnonzero((lengths.min(0) > 0) & (lengths.max(0) <= MOST_PIECES))
+        rows = rows[spread_over(len(rows), MOST_PAIRS)]
+        kept_sources, kept_targets = (
+            Ragged.end_to_end(side.flat().astype(np.int32), side.lengths.astype(np.int32))
+            for side in (sources.take(rows), targets.take(rows))
+        )
+        return cls(kept_sources, kept_targets, vocabulary)
 
     @classmethod
     def load(cls, folder: Path, vocabulary: Vocabulary) -> Self:
@@ -60,32 +64,32 @@ class FuzzyMatches:
             arrays |= {name: side.values, f"{name} lengths": side.lengths}
         (folder / FILE).write_bytes(save(arrays))
 
-    def find(self, sources: Ragged, in_training: bool = False) -> Ragged:
-        """For each source, the translation of the most similar one; empty if none is similar.
-
-        In training, a source must not find itself. A huge corpus then gets only some matches.
-        """
+    def matches(self, sources: Ragged) -> Matches:
         count = len(sources.lengths)
-        starts, lengths = np.zeros(count, np.int64), np.zeros(count, np.int32)
-        wanted = spread_over(count, MOST_PAIRS) if in_training else np.arange(count)
-        for first in range(0, len(wanted), SENTENCES_AT_ONCE):
-            rows = wanted[first : first + SENTENCES_AT_ONCE]
-            found, nearest = self._nearest(sources.take(rows), in_training)
-            starts[rows[found]] = self.targets.starts[nearest]
-            lengths[rows[found]] = self.targets.lengths[nearest]
-        return Ragged(self.targets.values, starts, lengths)
+        pieces, pulls = [[EOS] for _ in range(count)], [[0.0] for _ in range(count)]
+        for first in range(0, count, SENTENCES_AT_ONCE):
+            rows = np.arange(first, min(count, first + SENTENCES_AT_ONCE))
+            for row, pair, similarity in zip(*self._nearest(sources.take(rows)), strict=True):
+                translation = [*self.targets[pair].tolist(), EOS]
+                pieces[first + row] += translation
+                pulls[first + row] += [similarity - LEAST_SIMILARITY] * len(translation)
+        ragged = Ragged.of(pieces)
+        width, flat = ragged.lengths.max(), np.concatenate(pulls, dtype=np.float32)
+        return Matches(
+            ragged.padded(width, PAD), Ragged.end_to_end(flat, ragged.lengths).padded(width)
+        )
 
-    def _nearest(self, sources: Ragged, others_only: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Those of `sources` that have a match, and the pairs that they match."""
+    def _nearest(self, sources: Ragged) -> list[list[Any]]:
+        """Of each match: its place in `sources`, its pair, and their similarity. The best first."""
         index, sizes, is_telling = self._index
         ngrams = self._ngrams(sources)
         shared = (ngrams @ index).tocoo()
         similarity = 2 * shared.data / ((ngrams @ is_telling)[shared.row] + sizes[shared.col])
-        allowed = (similarity >= LEAST_SIMILARITY) & ~((similarity == 1) & others_only)
-        rows, pairs = shared.row[allowed], shared.col[allowed]
-        order = np.lexsort((pairs, -similarity[allowed], rows))
-        found, firsts = np.unique(rows[order], return_index=True)
-        return found, pairs[order[firsts]]
+        near = similarity > LEAST_SIMILARITY
+        rows, pairs, similarity = shared.row[near], shared.col[near], similarity[near]
+        order = np.lexsort((pairs, -similarity, rows))
+        ranks = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
+        return [x[order[ranks < MOST_MATCHES]].tolist() for x in (rows, pairs, similarity)]
 
     @cached_property
     def _index(self) -> tuple[Any, np.ndarray, np.ndarray]:
@@ -121,8 +125,3 @@ class FuzzyMatches:
     def _spellings(self) -> list[bytes]:
         """Where BPE has cut a word makes no difference."""
         return [f"{x} ".replace(f"{CONTINUES} ", "").encode() for x in self.vocabulary.symbols]
-
-
-def _joined(sentences: list[np.ndarray]) -> Ragged:
-    values = np.concatenate([np.empty(0, np.int32), *sentences], dtype=np.int32)
-    return Ragged.end_to_end(values, np.array(list(map(len, sentences)), np.int32))

@@ -12,7 +12,7 @@ from mtloom.layers.blocks import Dropout, Layer, attention_mask
 from mtloom.nmt.limits import MAX_POSITIONS
 from mtloom.nmt.packing import PackedLinear, can_pack, pack_linears
 from mtloom.settings.nmt import Architecture
-from mtloom.text.vocabulary import BOS, PAD
+from mtloom.text.vocabulary import PAD
 
 # The weights that have a row for each piece.
 SOURCE_TABLE, TARGET_TABLE = "encoder.embedding.weight", "decoder.embedding.weight"
@@ -37,9 +37,7 @@ class Stack(nn.Module):
         return cast(Iterator[Layer], iter(self.layers))
 
     def embed(self, tokens: Tensor, positions: slice) -> Tensor:
-        return self.place(self.embedding(tokens), positions)
-
-    def place(self, words: Tensor, positions: slice | Tensor) -> Tensor:
+        words = self.embedding(tokens)
         places = self.positions[positions].to(words.dtype)
         return self.dropout(torch.add(places, words, alpha=math.sqrt(words.size(-1))))
 
@@ -68,10 +66,7 @@ class TranslationModel(nn.Module):
 
     def encode(self, source: Tensor) -> tuple[Tensor, Tensor]:
         """States [B, S, D], and the mask [B, 1, 1, S] that hides their padding."""
-        if self.sizes.fuzzy_matches:
-            states = self._embed_with_match(source)
-        else:
-            states = self.encoder.embed(source, slice(source.size(1)))
+        states = self.encoder.embed(source, slice(source.size(1)))
         mask = attention_mask(source != PAD, states.dtype)[:, None, None]
         for layer in self.encoder:
             states = layer(states, mask)
@@ -89,14 +84,6 @@ class TranslationModel(nn.Module):
         if self.output is None:
             return F.linear(states, self.decoder.embedding.weight)
         return self.output(states)
-
-    def _embed_with_match(self, source: Tensor) -> Tensor:
-        """From BOS on, pieces have the decoder's embeddings and positions, to be easy to copy."""
-        in_match = (source == BOS).cumsum(1) > 0
-        own = self.encoder.embedding(source * ~in_match)
-        words = torch.where(in_match[..., None], self.decoder.embedding(source * in_match), own)
-        positions = torch.where(in_match, in_match.cumsum(1), (~in_match).cumsum(1)) - 1
-        return self.encoder.place(words, positions)
 
     def pack_for_search(self) -> None:
         pack_linears(self)

@@ -10,7 +10,7 @@ from torch import Tensor
 from mtloom.errors import UserError
 from mtloom.progress import log
 from mtloom.text.encoded import Sentences
-from mtloom.text.vocabulary import BOS, EOS, PAD
+from mtloom.text.vocabulary import EOS, PAD
 from mtloom.training.batches import Ragged, bucket, padded_length, token_batches
 
 
@@ -21,17 +21,6 @@ class Corpus:
     tag: int | None = None
     """A piece put before each source, to mark it as synthetic."""
     repeats: int = 1
-    matches: Ragged | None = None
-    """For each source, the translation of a similar one, which the model reads after it."""
-
-    def source_lengths(self) -> np.ndarray:
-        """With EOS, the tag and the match."""
-        own = self.source.lengths + 1 + (self.tag is not None)
-        return own + self.matches.lengths + (self.matches.lengths > 0) if self.matches else own
-
-    def sources(self, rows: np.ndarray) -> Ragged:
-        own = self.source.take(rows)
-        return with_matches(own, self.matches.take(rows)) if self.matches else own
 
     @staticmethod
     def side(folder: Path) -> Ragged:
@@ -45,7 +34,8 @@ class Pairs:
     def __init__(self, name: str, corpora: list[Corpus], max_length: int) -> None:
         self.corpora = corpora
         self.firsts = np.cumsum([0, *(len(c.source.lengths) for c in corpora)])
-        self.source_lengths = _joined([c.source_lengths() for c in corpora])
+        # Lengths count EOS and the tag.
+        self.source_lengths = _joined([c.source.lengths + 1 + (c.tag is not None) for c in corpora])
         self.target_lengths = _joined([c.target.lengths + 1 for c in corpora])
         usable = _joined([_usable(corpus, max_length) for corpus in corpora])
         if not usable.any():
@@ -83,7 +73,7 @@ class Pairs:
             start = 0
             if corpus.tag is not None:
                 source[places, 0], start = corpus.tag, 1
-            source[places, start:] = with_eos(corpus.sources(chosen), widths[0] - start)
+            source[places, start:] = with_eos(corpus.source.take(chosen), widths[0] - start)
             target[places] = with_eos(corpus.target.take(chosen), widths[1])
         return torch.from_numpy(source), torch.from_numpy(target)
 
@@ -92,16 +82,6 @@ def with_eos(sentences: Ragged, length: int) -> np.ndarray:
     padded = sentences.padded(length, PAD)
     padded[np.arange(len(padded)), sentences.lengths] = EOS
     return padded
-
-
-def with_matches(sources: Ragged, matches: Ragged) -> Ragged:
-    """Each source, and then BOS and its match if it has one."""
-    values = np.concatenate([sources.flat(), [BOS], matches.flat()], dtype=np.int64)
-    lengths = np.stack([sources.lengths, matches.lengths > 0, matches.lengths], 1)
-    starts, mark = lengths.cumsum(0) - lengths, sources.lengths.sum()
-    starts[:, 1], starts[:, 2] = mark, starts[:, 2] + mark + 1
-    in_turn = Ragged(values, starts.ravel(), lengths.ravel())
-    return Ragged.end_to_end(in_turn.flat(), lengths.sum(1))
 
 
 def _usable(corpus: Corpus, max_length: int) -> np.ndarray:

@@ -48,10 +48,13 @@ class Piecewise:
         for text, hypotheses in zip(texts, decoded, strict=True):
             yield dict(zip(text, hypotheses, strict=True))
 
-    def score(self, sources: Sequence[str], translations: Sequence[str]) -> list[tuple[float, int]]:
+    def score(
+        self, sources: Sequence[str], translations: Sequence[str], search: Search
+    ) -> list[tuple[float, int]]:
         """Each translation's log probability and its pieces, both with its end."""
         targets = Ragged.of(self.target.encode(translations))
-        totals = self.runner.log_probabilities(Ragged.of(self.source.encode(sources)), targets)
+        pieces = Ragged.of(self.source.encode(sources))
+        totals = self.runner.log_probabilities(pieces, targets, search)
         return list(zip(totals.tolist(), (targets.lengths + 1).tolist(), strict=True))
 
     def reads(self, word: str) -> bool:

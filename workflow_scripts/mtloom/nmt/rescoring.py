@@ -1,14 +1,17 @@
 """Forced decoding: how likely a model or an ensemble finds translations that it is given."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from mtloom.nmt.guide import Guide
 from mtloom.nmt.limits import MAX_POSITIONS
 from mtloom.nmt.model import TranslationModel
 from mtloom.nmt.pairs import with_eos
+from mtloom.nmt.search import mean_log_probabilities
 from mtloom.text.vocabulary import EOS, PAD
 from mtloom.training.batches import Ragged, token_batches
 from mtloom.training.device import Device
@@ -16,14 +19,19 @@ from mtloom.training.gpu_memory import in_fitting_parts
 
 
 def log_probabilities(
-    models: Sequence[TranslationModel], sources: Ragged, targets: Ragged, device: Device
+    models: Sequence[TranslationModel],
+    sources: Ragged,
+    targets: Ragged,
+    device: Device,
+    guide_for: Callable[[Ragged], Guide | None] = lambda _: None,
 ) -> np.ndarray:
     """Of each target with its EOS. Minus infinity for a pair that is too long for any model."""
 
     def score(batch: np.ndarray) -> np.ndarray:
         sides = (side.take(batch) for side in (sources, targets))
         source, target = (torch.from_numpy(with_eos(x, x.lengths.max() + 1)) for x in sides)
-        return _of_batch(models, source.to(device.place), target.to(device.place)).cpu().numpy()
+        pair, guide = (x.to(device.place) for x in (source, target)), guide_for(sources.take(batch))
+        return _of_batch(models, guide, *pair).cpu().numpy()
 
     sizes = np.maximum(sources.lengths, targets.lengths) + 1
     order = np.argsort(-sizes, kind="stable")
@@ -37,14 +45,11 @@ def log_probabilities(
 
 @torch.inference_mode()
 def _of_batch(
-    models: Sequence[TranslationModel], source: torch.Tensor, target: torch.Tensor
-) -> torch.Tensor:
+    models: Sequence[TranslationModel], guide: Guide | None, source: Tensor, target: Tensor
+) -> Tensor:
     previous = torch.nn.functional.pad(target[:, :-1], (1, 0), value=EOS)
-    real = target != PAD
-    members = []  # each [pieces of the batch]
-    for model in models:
-        logits = model.logits(model.decode(previous, *model.encode(source))[real])
-        choices = logits.log_softmax(-1, dtype=torch.float32)
-        members.append(choices.gather(1, target[real][:, None])[:, 0])
-    mean = torch.stack(members).logsumexp(0) - math.log(len(models))
-    return mean.new_zeros(target.shape).masked_scatter_(real, mean).sum(1)
+    choices = mean_log_probabilities([model(source, previous) for model in models])  # [B, T, V]
+    if guide:
+        steps = zip(choices.split(1, 1), previous.split(1, 1), strict=True)
+        choices = torch.cat([guide.step(x, last, torch.zeros_like(last)) for x, last in steps], 1)
+    return choices.gather(2, target[..., None])[..., 0].where(target != PAD, 0).sum(1)

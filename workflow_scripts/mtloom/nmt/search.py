@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from mtloom.nmt.decoding import Decoding
+from mtloom.nmt.guide import Guide
 from mtloom.nmt.limits import longest_translation
 from mtloom.nmt.model import TranslationModel
 from mtloom.settings.nmt import Search
@@ -45,6 +46,7 @@ def search(
     settings: Search,
     streams: np.ndarray | None = None,
     count: int = 1,
+    guide: Guide | None = None,
 ) -> Found:
     """The `count` best translations of `source` [B, S]. `streams` [B] seeds each one's draws.
 
@@ -68,8 +70,10 @@ def search(
 
     for position in range(last_limit + 1):
         distinct = slice(k if position else 1)
-        logits = [d.step(paths[:, distinct, -1], parents[:, distinct]) for d in decodings]
-        choices = _log_probabilities(logits).expand(-1, k, -1).contiguous()  # [B, k, V]
+        last = paths[:, distinct, -1], parents[:, distinct]
+        choices = mean_log_probabilities([decoding.step(*last) for decoding in decodings])
+        choices = guide.step(choices, *last) if guide else choices
+        choices = choices.expand(-1, k, -1).contiguous()  # [B, k, V]
         choices[..., BOS : PAD + 1] = choices[..., UNK] = -math.inf
         if position == 0:
             choices[..., EOS] = -math.inf
@@ -114,6 +118,8 @@ def search(
             noise = None if noise is None else shrunk(noise)
             for decoding in decodings:
                 decoding.shrink(shrunk)
+            if guide:
+                guide.shrink(shrunk)
 
     found = map(zip, best_tokens[..., : position + 1].tolist(), best_scores.tolist())
     return Found([[(row[: row.index(EOS)], score) for row, score in each] for each in found])
@@ -125,7 +131,7 @@ def _dropping(finished: Tensor, left: int) -> Callable[[Tensor], Tensor]:
     return lambda rows: rows.index_copy_(0, holes, rows.index_select(0, fillers))[:left]
 
 
-def _log_probabilities(logits: list[Tensor]) -> Tensor:
+def mean_log_probabilities(logits: list[Tensor]) -> Tensor:
     """An ensemble takes the mean of its members' probabilities."""
     if len(logits) == 1:
         return logits[0].log_softmax(-1, dtype=torch.float32)

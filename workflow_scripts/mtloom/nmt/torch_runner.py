@@ -1,6 +1,7 @@
 """Model folders on a device: pieces in, pieces out, in batches that suit it."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ import torch
 
 from mtloom.errors import UserError
 from mtloom.nmt.chunks import Ranked
-from mtloom.nmt.pairs import with_eos, with_matches
+from mtloom.nmt.guide import Guide
+from mtloom.nmt.pairs import with_eos
 from mtloom.nmt.rescoring import log_probabilities
 from mtloom.nmt.search import search
 from mtloom.nmt.translation_folder import TranslationFolder
@@ -39,7 +41,6 @@ class TorchRunner:
         self, parts: Ragged, streams: np.ndarray, settings: Search, count: int
     ) -> list[Ranked]:
         """Each part's `count` best hypotheses, or as many draws."""
-        parts = self._as_read(parts)
         if not settings.sample_from or count == 1:
             return self._search(parts, streams, settings, count)
         repeated = parts.take(np.arange(len(streams)).repeat(count))
@@ -47,12 +48,19 @@ class TorchRunner:
         draws = [draw for (draw,) in self._search(repeated, own_streams.ravel(), settings, 1)]
         return [draws[start : start + count] for start in range(0, len(draws), count)]
 
-    def log_probabilities(self, sources: Ragged, targets: Ragged) -> np.ndarray:
-        return log_probabilities(self.models, self._as_read(sources), targets, self.device)
+    def log_probabilities(self, sources: Ragged, targets: Ragged, settings: Search) -> np.ndarray:
+        guide_for = partial(self._guide, settings)
+        return log_probabilities(self.models, sources, targets, self.device, guide_for)
 
-    def _as_read(self, sources: Ragged) -> Ragged:
-        matches = self.folder.matches
-        return with_matches(sources, matches.find(sources)) if matches else sources
+    def _guide(self, settings: Search, sources: Ragged) -> Guide | None:
+        if not settings.match_weight:
+            return None
+        if not self.folder.pairs:
+            raise UserError(
+                f"{self.names} keeps no training pairs, so `match_weight` must be 0. A model "
+                "folder keeps them if its row's search has that weight."
+            )
+        return Guide(self.folder.pairs.matches(sources), settings.match_weight, self.device.place)
 
     def _search(
         self, parts: Ragged, streams: np.ndarray, settings: Search, count: int
@@ -69,6 +77,7 @@ class TorchRunner:
                     settings,
                     streams[batch] if settings.sample_from else None,
                     count,
+                    self._guide(settings, parts.take(batch)),
                 )
             except RuntimeError as error:
                 if not is_out_of_memory(error):

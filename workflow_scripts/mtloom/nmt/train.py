@@ -9,7 +9,7 @@ from torch import Tensor
 
 from mtloom.files import write_json
 from mtloom.job import Job
-from mtloom.nmt.corpora import pairs_to_keep, training_corpora
+from mtloom.nmt.corpora import training_corpora
 from mtloom.nmt.loss import batch_loss
 from mtloom.nmt.model import TranslationModel
 from mtloom.nmt.pairs import Pairs
@@ -79,17 +79,16 @@ def train(
     network = TranslationModel(architecture, len(source), len(target))
     if parent:
         network.take_weights(inherited_weights(parent, parent_member, source, target))
-    matches = None
-    if architecture.fuzzy_matches:
-        inherited = TranslationFolder.open(parent).matches if parent else None
-        matches = pairs_to_keep(sources, targets, source, inherited)
-    corpora = training_corpora(sources, targets, source, upsample, matches)
-    pairs = Pairs("training", corpora, training.max_length)
-    task = Translating(network, pairs, DevSet(dev_source, dev_target, matches), training)
+    task = Translating(
+        network,
+        Pairs(
+            "training", training_corpora(sources, targets, source, upsample), training.max_length
+        ),
+        DevSet(dev_source, dev_target),
+        training,
+    )
     run = Trainer(job, device, seed).train("translation", task, training, keep_last=keep_last)
     for folder, paths in ((model, run.best()), (checkpoints, run.last())):
         members = [Member(network.sizes, path) for path in paths]
-        TranslationFolder(source, target, members, training.max_length, matches=matches).save(
-            folder
-        )
+        TranslationFolder(source, target, members, training.max_length).save(folder)
     write_json(curve, {"translation": learning_curve(task.measure, run)})

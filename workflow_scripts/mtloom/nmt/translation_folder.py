@@ -4,7 +4,7 @@ model.json              the format, the members' architectures, the longest inpu
                         the checksums
 source/  target/        each side's language, unit, vocabulary and merges
 member-N.safetensors    the weights, in fp32
-fuzzy-matches.safetensors   training pairs, if the members read them
+training-pairs.safetensors      only if the search follows fuzzy matches
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from torch import Tensor
 from mtloom.errors import UserError
 from mtloom.links import reuse
 from mtloom.model_folder import TRANSFORMERS, read_manifest, write_manifest
-from mtloom.nmt.fuzzy_matches import FuzzyMatches
+from mtloom.nmt.fuzzy_matches import KeptPairs
 from mtloom.nmt.model import TranslationModel
 from mtloom.settings.nmt import Architecture, Search
 from mtloom.text.piece_table import PieceTable
@@ -44,7 +44,7 @@ class TranslationFolder:
     """How its row was decoded."""
     seed: int = 1
     """Behind that search's draws, if it samples."""
-    matches: FuzzyMatches | None = None
+    pairs: KeptPairs | None = None
 
     @classmethod
     def open(cls, *folders: Path) -> Self:
@@ -63,14 +63,9 @@ class TranslationFolder:
         ]
         max_length = min(manifest["max_length"] for manifest in manifests)
         search, seed = Search(**manifests[0].get("search", {})), manifests[0].get("seed", 1)
-        reads_matches, *others = {member.architecture.fuzzy_matches for member in members}
-        if others:
-            raise UserError(
-                f"Only some of {', '.join(map(str, folders))} read fuzzy matches, so they cannot "
-                "be used together."
-            )
-        matches = FuzzyMatches.load(folders[0], source.vocabulary) if reads_matches else None
-        return cls(source, target, members, max_length, search, seed, matches)
+        has_pairs = manifests[0].get("pairs")
+        pairs = KeptPairs.load(folders[0], source.vocabulary) if has_pairs else None
+        return cls(source, target, members, max_length, search, seed, pairs)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -82,19 +77,19 @@ class TranslationFolder:
                 reuse(member.weights, path)
             else:
                 save_weights(path, member.weights)
-        if self.matches:
-            self.matches.save(folder)
+        if self.pairs:
+            self.pairs.save(folder)
         # Models trained from this folder are known by its bytes, so an unused key stays out.
-        unused = {"mbr": not self.search.mbr, "fuzzy_matches": not self.matches}
-        left_out = {key for key in unused if unused[key]}
+        unused = {key for key in ("mbr", "match_weight") if not getattr(self.search, key)}
         write_manifest(
             folder,
             "translation",
-            members=[member.architecture.model_dump(exclude=left_out) for member in self.members],
+            members=[member.architecture.model_dump() for member in self.members],
             max_length=self.max_length,
-            search=self.search.model_dump(exclude=left_out),
+            search=self.search.model_dump(exclude=unused),
             seed=self.seed,
             parameters=sum(x.numel() for m in self.members for x in m.tensors().values()),
+            **({"pairs": True} if self.pairs else {}),
         )
 
     def models(self) -> list[TranslationModel]:

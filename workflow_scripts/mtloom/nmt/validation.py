@@ -10,7 +10,6 @@ import numpy as np
 from sacrebleu.metrics import BLEU
 from torch import Tensor
 
-from mtloom.nmt.fuzzy_matches import FuzzyMatches
 from mtloom.nmt.model import TranslationModel
 from mtloom.nmt.pairs import Corpus, Pairs
 from mtloom.nmt.search import Found, search
@@ -25,11 +24,10 @@ MAX_PAIRS = 1000
 
 
 class DevSet:
-    def __init__(self, source: Path, target: Path, matches: FuzzyMatches | None = None) -> None:
+    def __init__(self, source: Path, target: Path) -> None:
         sides = [Corpus.side(source), Corpus.side(target)]
         sources, targets = (x.take(spread_over(len(x.lengths), MAX_PAIRS)) for x in sides)
-        corpus = Corpus(sources, targets, matches=matches.find(sources) if matches else None)
-        self.pairs = Pairs("dev", [corpus], MAX_LENGTH)
+        self.pairs = Pairs("dev", [Corpus(sources, targets)], MAX_LENGTH)
 
     def bleu(self, model: TranslationModel) -> float:
         """NaN if the model gives scores that are not numbers."""

@@ -24,7 +24,7 @@ class Corpora(dict[str, Pairing]):
         graph: PairGraph[NmtRow],
         vocabularies: Vocabularies,
         judges: Judges,
-        folder: Callable[[str, list[Model]], str],
+        folder: Callable[[str, list[Model], list[Search]], str],
     ) -> None:
         self.graph, self.vocabularies, self.judges, self.folder = (
             graph,
@@ -112,7 +112,7 @@ class Corpora(dict[str, Pairing]):
         groups: dict[str, list[Model]] = {}
         for model in by.runs[0].models:
             groups.setdefault(str(model.vocabularies), []).append(model)
-        folders = [self.folder(keys.by[0], models) for models in groups.values()]
+        folders = [self.folder(keys.by[0], models, [search]) for models in groups.values()]
         return [Translating("nmt", x, search, settings.seed, judge=judge) for x in folders]
 
 
@@ -121,8 +121,9 @@ def require_plain_beam(place: str, searches: list[Search], judge: str | None) ->
     plain = Search(beam=searches[0].beam, length_penalty=searches[0].length_penalty)
     if judge or searches != [plain]:
         raise RecipeError(
-            f"{place}: only our own models sample, choose among hypotheses, or try several "
-            "searches. Give `search` a beam and perhaps a length_penalty, and no `judge`."
+            f"{place}: only our own models sample, choose among hypotheses, follow fuzzy matches, "
+            "or try several searches. Give `search` a beam and perhaps a length_penalty, and no "
+            "`judge`."
         )
 
 

@@ -1,6 +1,7 @@
 """The translation rows of one direction: the models that each trains, and what those read."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -11,9 +12,18 @@ from mtloom.recipes.book import Book
 from mtloom.recipes.choices import Choices, listed
 from mtloom.recipes.judges import Judges
 from mtloom.recipes.nmt_corpora import Corpora, texts_behind
-from mtloom.recipes.nmt_nodes import Averaged, Declaration, Members, Model, NmtRow, Pairing, Trained
+from mtloom.recipes.nmt_nodes import (
+    Averaged,
+    Declaration,
+    Members,
+    Model,
+    NmtRow,
+    Pairing,
+    Trained,
+    WithPairs,
+)
 from mtloom.recipes.nodes import Given, PairGraph, Registry
-from mtloom.recipes.paths import ENSEMBLE, NMT_MODEL, run_name
+from mtloom.recipes.paths import ENSEMBLE, NMT_MODEL, WITH_PAIRS, run_name
 from mtloom.recipes.pretrained_rows import PretrainedRows
 from mtloom.recipes.schema import PRETRAINED_KEYS
 from mtloom.recipes.supply import Lack, Supply
@@ -39,6 +49,7 @@ class NmtGraph(PairGraph[NmtRow]):
         self.vocabularies = Vocabularies()
         self.models: dict[str, Trained | Averaged] = {}
         self.ensembles: Registry[list[str]] = Registry()
+        self.with_pairs: Registry[WithPairs] = Registry()
         self.judges = Judges(self, book.qe.rows)
         self.corpora = Corpora(self, self.vocabularies, self.judges, self.folder)
         self.pretrained = PretrainedRows(self, self.corpora)
@@ -58,10 +69,14 @@ class NmtGraph(PairGraph[NmtRow]):
             (row for row in named if sizes(row) == sizes(name)), named[0] if named else None
         )
 
-    def folder(self, row: str, models: list[Model]) -> str:
-        """One model folder with all of `models`."""
+    def folder(self, row: str, models: list[Model], searches: Sequence[Search] = ()) -> str:
+        """One model folder with all of `models`, and with what `searches` need."""
         paths = list(dict.fromkeys(model.path for model in models))
-        return self.at(ENSEMBLE, name=self.ensembles.name(paths, row)) if paths[1:] else paths[0]
+        path = self.at(ENSEMBLE, name=self.ensembles.name(paths, row)) if paths[1:] else paths[0]
+        if not any(search.match_weight for search in searches):
+            return path
+        kept = WithPairs(path, models[0].vocabularies, models[0].reverse)
+        return self.at(WITH_PAIRS, name=self.with_pairs.name(kept, row))
 
     def _build(self, row: Declaration) -> NmtRow:
         keys, sets = row.keys, self.supply.parallel()
@@ -72,20 +87,27 @@ class NmtGraph(PairGraph[NmtRow]):
             return outside
         parents = [self._with_models(row, name) for name in row.parents]
         usual = parents[0].searches if parents else [self.nmt.search]
+        has_own_pairs = False
         if not parents and (folder := keys.start or keys.model):
             stored = self.supply.model(row.place, folder, "translation")[1]
             usual = [Search(**stored["search"])] if "search" in stored else usual
+            has_own_pairs = row.verb == "model" and "pairs" in stored
         seeds = keys.seeds or (parents[0].seeds if parents and row.verb != "ensemble" else 1)
         seeds = parents[0].seeds if row.verb == "search" else seeds
         runs = [self._members(row, run) for run in range(1, seeds + 1)]
-        folders = [self.folder(run_name(row.name, n), x.scored) for n, x in enumerate(runs, 1)]
+        searches = self._choices(row).alternatives("search", keys.search, usual, Search)
+        folders, searched = (
+            [self.folder(run_name(row.name, n), x.scored, own) for n, x in enumerate(runs, 1)]
+            for own in ([], [] if has_own_pairs else searches)
+        )
         return NmtRow(
             definition=row,
             splits=sets.scored,
             seeds=seeds,
             runs=runs,
             folders=folders,
-            searches=self._choices(row).alternatives("search", keys.search, usual, Search),
+            searched=searched,
+            searches=searches,
             judge=self.judges.folder(row.place, row.name, keys.judge),
             reverse=runs[0].models[0].reverse,
         )
@@ -224,10 +246,6 @@ class NmtGraph(PairGraph[NmtRow]):
                     f"{self.tgt}, so they cannot decode together. Train both on the same data "
                     "with the same units, or start one from the other."
                 )
-        if len({model.architecture.fuzzy_matches for _, model in models}) > 1:
-            raise row.refuse(
-                "only some members read fuzzy matches, so they cannot decode together."
-            )
         return Members([model for _, model in models], numbered=True, together=True)
 
     def _given(self, row: Declaration) -> Members:

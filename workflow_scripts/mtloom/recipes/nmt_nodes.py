@@ -92,6 +92,15 @@ class Averaged(Model):
 
 
 @dataclass(frozen=True)
+class WithPairs:
+    """A model folder that also keeps the real pairs."""
+
+    plain: str
+    vocabularies: Names
+    reverse: bool
+
+
+@dataclass(frozen=True)
 class Members:
     """One run of a row."""
 
@@ -110,6 +119,8 @@ class NmtRow(Row):
     runs: list[Members] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     """The model of each run."""
+    searched: list[str] = field(default_factory=list)
+    """The same, with the training pairs if any of its searches follows fuzzy matches."""
     searches: list[Search] = field(default_factory=list)
     """Of several, the best on dev is used."""
     judge: str | None = None

@@ -67,8 +67,6 @@ class Architecture(Section):
     """Share the target embeddings with the output layer."""
     shared_embeddings: bool = False
     """One vocabulary and one embedding table for both sides."""
-    fuzzy_matches: bool = False
-    """Also read the translation of a [similar training source](translation.md#fuzzy-matches)."""
     dropout: Share
     """Dropout on embeddings and on each block's output."""
     attention_dropout: Share = 0
@@ -109,6 +107,8 @@ class Search(Section):
     """Draw each piece from this many likeliest ones, with no beam; null searches."""
     mbr: bool = False
     """Of `beam` hypotheses or draws, take the one with the best mean chrF against all of them."""
+    match_weight: float = Field(default=0, ge=0, le=10)
+    """How strongly to follow [similar training pairs](translation.md#fuzzy-matches); 1 is usual."""
 
 
 class Nmt(Section):
@@ -149,7 +149,7 @@ class Nmt(Section):
     best_ft: NmtTraining
     """Their fine-tuning on real pairs."""
     best_search: Search
-    """Their decoding of dev and test sets. Other length penalties are tried beside this one."""
+    """Their decoding of dev and test sets. Variants of it are tried on dev too."""
     student: Architecture
     """The `student` row. A shallow decoder makes it fast."""
     student_training: NmtTraining

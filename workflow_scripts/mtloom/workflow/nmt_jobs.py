@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from mtloom.formats.submission import fit_description
+from mtloom.recipes.book import REAL
 from mtloom.recipes.graph import Graph
 from mtloom.recipes.nmt_graph import NmtGraph, model_stem
-from mtloom.recipes.nmt_nodes import Averaged, Learner, Pairing, Trained, Tuned
+from mtloom.recipes.nmt_nodes import Averaged, Learner, Pairing, Trained, Tuned, WithPairs
 from mtloom.recipes.nodes import Translating
 from mtloom.recipes.paths import (
     CHECKPOINTS,
@@ -81,6 +82,13 @@ class NmtJobs(Jobs):
         assert isinstance(model, Averaged)
         return [at(CHECKPOINTS, w, name=model.of.name)]
 
+    def pairs_inputs(self, w: Wildcards) -> dict[str, str]:
+        kept = node(self.pair(w).with_pairs, w.name)
+        return {"plain": kept.plain} | {
+            role: at(ENCODED, w, text=REAL, side=side, vocabulary=kept.vocabularies[side])
+            for role, side in _sides(kept).items()
+        }
+
     # Fine-tuning a pretrained model.
 
     def tuned(self, w: Wildcards) -> Tuned:
@@ -134,7 +142,8 @@ class NmtJobs(Jobs):
         return [at(TRIAL, w, trial=number) for number in range(len(self.row(w).searches))]
 
     def _run_folder(self, w: Wildcards) -> str:
-        return str(self.row(w).folders[row_and_run(w.system)[1] - 1])
+        row = self.row(w)
+        return str((row.searched or row.folders)[row_and_run(w.system)[1] - 1])
 
     def scoring_inputs(self, w: Wildcards) -> dict[str, Any]:
         predictions = self.predictions(w)
@@ -158,7 +167,7 @@ class NmtJobs(Jobs):
         return [str(found)] if found else []
 
 
-def _sides(model: Learner) -> dict[str, str]:
+def _sides(model: Learner | WithPairs) -> dict[str, str]:
     """The side of the pair that is the model's source, and the one that is its target."""
     return dict(zip(SIDES, SIDES[::-1] if model.reverse else SIDES, strict=True))
 

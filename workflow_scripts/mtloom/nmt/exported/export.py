@@ -15,7 +15,9 @@ from mtloom.nmt.translation_folder import TranslationFolder
 from mtloom.text.vocabulary import EOS, SPECIALS
 
 
-def export_model(model: Path, exported: Path, precision: str = "fp32") -> None:
+def export_model(
+    model: Path, exported: Path, precision: str = "fp32", matches: bool = True
+) -> None:
     if os.path.lexists(exported):
         raise UserError(f"{exported} exists already. Name a new folder, or remove it.")
     folder = TranslationFolder.open(model)
@@ -28,18 +30,18 @@ def export_model(model: Path, exported: Path, precision: str = "fp32") -> None:
         raise UserError(
             f"{model} is a DynamicConv, which CTranslate2 cannot run. Export a Transformer."
         )
-    if folder.matches:
+    if matches and folder.search.match_weight:
         raise UserError(
-            f"{model} reads fuzzy matches, which CTranslate2 cannot. Export a plain Transformer."
+            f"{model} follows fuzzy matches, which CTranslate2 cannot do. Add --no-matches to "
+            "export it without them. It will score lower."
         )
     spec = _spec(folder.models()[0])
     spec.register_source_vocabulary(folder.source.vocabulary.symbols)
     spec.register_target_vocabulary(folder.target.vocabulary.symbols)
     spec.validate()
     spec.optimize(quantization=COMPUTE_TYPES[precision])
-    text = ExportedFolder(
-        folder.source, folder.target, folder.max_length, folder.search, folder.seed
-    )
+    search = folder.search.model_copy(update={"match_weight": 0})
+    text = ExportedFolder(folder.source, folder.target, folder.max_length, search, folder.seed)
     with atomic(exported) as partial:
         partial.mkdir()
         spec.save(str(partial))

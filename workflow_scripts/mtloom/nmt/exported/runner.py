@@ -43,6 +43,7 @@ class ExportedRunner:
                 f"{self.name} cannot sample (`sample_from`): CTranslate2's draws depend on the "
                 "batch. Give --beam, or use the model that it was exported from."
             )
+        self._refuse_matches(settings)
         outputs: list[Ranked] = [[] for _ in parts.lengths]
         order = np.argsort(-parts.lengths, kind="stable")
         tokens = self.batch_tokens // settings.beam
@@ -63,7 +64,8 @@ class ExportedRunner:
                 outputs[number] = list(zip(ids, result.scores, strict=True))
         return outputs
 
-    def log_probabilities(self, sources: Ragged, targets: Ragged) -> np.ndarray:
+    def log_probabilities(self, sources: Ragged, targets: Ragged, settings: Search) -> np.ndarray:
+        self._refuse_matches(settings)
         (fitting,) = np.nonzero(np.maximum(sources.lengths, targets.lengths) < MAX_POSITIONS)
         results = self.model.score_batch(
             _pieces(self.folder.source, sources.take(fitting)),
@@ -75,6 +77,10 @@ class ExportedRunner:
         found = np.full(len(sources.lengths), -math.inf)
         found[fitting] = [sum(result.log_probs) for result in results]
         return found
+
+    def _refuse_matches(self, settings: Search) -> None:
+        if settings.match_weight:
+            raise UserError(f"{self.name} is exported, so `match_weight` must be 0.")
 
 
 def _pieces(table: PieceTable, sentences: Ragged) -> list[list[str]]:
