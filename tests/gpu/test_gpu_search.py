@@ -3,6 +3,7 @@
 import pytest
 
 from mtloom import Translator
+from mtloom.nmt.combine import keep_pairs
 from mtloom.settings.nmt import Search
 from toy import CODEC, KINDS, run_training, sentences, sizes, training_call
 
@@ -34,3 +35,14 @@ def test_translations_are_the_cpus(models, place, search, kinds, precision, leas
     found = translate(device=place, precision=precision)
     assert len(set(expected)) > 50
     assert sum(x == y for x, y in zip(found, expected, strict=True)) >= least_equal
+
+
+def test_fuzzy_matches_are_followed_as_on_the_cpu(models, place, tmp_path):
+    plain = models["transformer"]
+    keep_pairs(plain, *(plain.parents[1] / f"real.{x}" for x in ("source", "target")), tmp_path)
+    search = Search(match_weight=1)
+    expected, found = (
+        Translator(tmp_path, search=search, device=x, precision="fp32").translate(LINES)
+        for x in ("cpu", place)
+    )
+    assert sum(x == y for x, y in zip(found, expected, strict=True)) >= 99
