@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -19,8 +19,6 @@ from mtloom.settings.base import Section
 from mtloom.settings.load import load_settings
 from mtloom.settings.root import Settings
 from mtloom.settings.values import Values
-
-T = TypeVar("T")
 
 PROBES = Path(__file__).parent / "probes"
 MTLOOM = [sys.executable, "-P", "-m", "mtloom"]
@@ -55,7 +53,7 @@ class Bench:
             section.model_rebuild()
             sections += section.__subclasses__()
 
-    def size(self, real: T, smoke: T) -> T:
+    def size[T](self, real: T, smoke: T) -> T:
         return smoke if self.smoke else real
 
     @property

@@ -112,7 +112,9 @@ def test_an_old_checkpoint_gives_the_same_model(imported, monkeypatch, arch):
     monkeypatch.setitem(sys.modules, meters.__name__, meters)
     (meter := meters.AverageMeter()).sum = 1.5
     old = {"args": options(arch), "model": weights(arch, old=True), "extra_state": {"loss": meter}}
-    assert_same(imported(old, zipped=False), new)
+    assert_same(imported(old), new)
+    with pytest.raises(UserError, match="save it again with a newer torch"):
+        imported(old, out="unzipped", zipped=False)
 
 
 def test_nested_configuration_and_numpy_scores(imported):
@@ -168,14 +170,14 @@ def test_what_we_lack_is_refused_by_name(imported, tmp_path, changes, named):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("zipped", [True, False])
-def test_a_checkpoint_never_runs_code(imported, tmp_path, monkeypatch, zipped):
+@pytest.mark.parametrize(("zipped", "message"), [(True, r"holds os\.makedirs"), (False, "1.5")])
+def test_a_checkpoint_never_runs_code(imported, tmp_path, monkeypatch, zipped, message):
     class MakesFolder:
         def __reduce__(self):
             return os.makedirs, (str(tmp_path / "ran"),)
 
     monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # as fairseq's users have it
-    with pytest.raises(UserError, match=r"holds os\.makedirs"):
+    with pytest.raises(UserError, match=message):
         imported(checkpoint() | {"extra_state": MakesFolder()}, zipped=zipped)
     assert not (tmp_path / "ran").exists()
 

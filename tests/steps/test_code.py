@@ -108,6 +108,7 @@ def digest(tmp_path, monkeypatch):
     [
         ("Does the work.", "Works."),
         ("size: int) -> float", "size: float) -> int"),
+        ("def run(size: int)", "def run[Size: int](size: Size)"),
         ("Mend it.", "Correct it."),
         ('"negative"', '"below zero"'),
         ("It is {problem}.", "The size is {problem}: {size}."),

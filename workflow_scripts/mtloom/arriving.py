@@ -7,11 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, Queue
-from typing import TypeVar
 
 from mtloom.files import STANDARD_INPUT, chunks, read_lines
-
-T = TypeVar("T")
 
 _PAUSE_SECONDS = 0.02  # A writer that is silent for this long may be waiting for its answer.
 _PATIENCE_SECONDS = 1.0  # Nor does a line wait longer for a writer that never pauses.
@@ -21,13 +18,13 @@ def arriving_lines(path: Path, encoding: str, size: int) -> Iterator[list[str]]:
     return batches_of(read_lines(path, encoding), path, size)
 
 
-def batches_of(lines: Iterable[T], path: Path, size: int) -> Iterator[list[T]]:
+def batches_of[T](lines: Iterable[T], path: Path, size: int) -> Iterator[list[T]]:
     """Up to `size` lines at a time: full batches from a file, and from a pipe what has come."""
     is_file = sys.stdin.seekable() if path == STANDARD_INPUT else path.is_file()
     return chunks(lines, size) if is_file else arriving(lines, size)
 
 
-def arriving(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def arriving[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     """A thread waits for the items, so at most `size` more gather while a batch is worked on."""
     queue: Queue[T | Exception] = Queue(size)
 

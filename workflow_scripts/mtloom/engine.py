@@ -2,12 +2,10 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from mtloom.progress import log, progress
 from mtloom.text.numbers import changed_numbers
-
-T = TypeVar("T")
 
 
 class Engine(Protocol):
@@ -15,7 +13,7 @@ class Engine(Protocol):
         """Translations of distinct `sentences`, in any order, each part as soon as it is ready."""
 
 
-def with_progress(
+def with_progress[T](
     engine: Callable[[Sequence[str]], Iterator[dict[str, T]]],
     sentences: Sequence[str],
     doing: str = "translating",

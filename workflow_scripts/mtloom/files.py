@@ -11,14 +11,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO, TypeVar
+from typing import Any, BinaryIO, TextIO
 
 from xopen import xopen
 
 from mtloom.errors import UserError
 from mtloom.unpacking import Unpacking
-
-T = TypeVar("T")
 
 STANDARD_INPUT = Path("-")
 MAX_LINE_CHARACTERS = 1_000_000
@@ -172,7 +170,7 @@ def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:
     write_lines(path, (json.dumps(record, ensure_ascii=False) for record in records))
 
 
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk

@@ -6,15 +6,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from typing import Any, TypeVar
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+from typing import Any
 
 _work: Callable[[Any], Any]  # Set once in each worker, so that its caches last.
 
 
-def map_in_order(
+def map_in_order[Task, Result](
     work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
 ) -> Iterator[Result]:
     """As `map`, in `workers` processes if that is 2 or more. They start with the first task."""

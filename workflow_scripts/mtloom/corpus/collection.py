@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from mtloom.corpus.names import ONLY, in_path, set_kind, split_of_sets
 from mtloom.corpus.parallel_sets import ParallelSet
@@ -11,10 +10,8 @@ from mtloom.corpus.segment_sets import CcmtSet
 from mtloom.errors import UserError
 from mtloom.formats.headings import ENGINE_PREFIX, FEATURE_PREFIX, RAW_SCORES, Z_SCORES, spelling
 
-Set = TypeVar("Set", ParallelSet, QeSet)
 
-
-class Collection(Generic[Set]):
+class Collection[Set: (ParallelSet, QeSet)]:
     """`train` is all training sets merged, `dev` is always there, and each test set is a split."""
 
     def __init__(self, folder: Path, sets: Sequence[Set], blind: Sequence[str]) -> None:

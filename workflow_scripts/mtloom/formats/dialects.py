@@ -1,11 +1,9 @@
 """Choosing among a language's variants, such as zh-CN and zh-TW, for a folder."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 from mtloom.text.languages import Language
 
-Key = TypeVar("Key")
 Languages = tuple[Language, Language]
 
 
@@ -16,7 +14,7 @@ def side_of(found: Language | None, pair: Sequence[Language]) -> int | None:
     return next(iter(same or sides), None)
 
 
-def closest(variants: Mapping[Key, Language], wanted: Language) -> list[Key]:
+def closest[Key](variants: Mapping[Key, Language], wanted: Language) -> list[Key]:
     """Those in the wanted script, and of them those of the wanted region, where there are such.
 
     One without a region comes first.
@@ -30,7 +28,7 @@ def closest(variants: Mapping[Key, Language], wanted: Language) -> list[Key]:
     return keys
 
 
-def best(variants: Mapping[Key, Language], wanted: Language) -> list[Key]:
+def best[Key](variants: Mapping[Key, Language], wanted: Language) -> list[Key]:
     """One, unless the choice is open."""
     keys = closest(variants, wanted)
     is_open = keys and variants[keys[0]].region not in (None, wanted.region)

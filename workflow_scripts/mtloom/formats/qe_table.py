@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from mtloom.errors import UserError
 from mtloom.formats.contents import is_number, mostly
@@ -24,8 +23,6 @@ from mtloom.formats.qe_records import Record, qe_records
 from mtloom.formats.row_languages import row_direction
 from mtloom.formats.sides import SideFinder
 from mtloom.formats.table import Table, open_table
-
-Item = TypeVar("Item")
 
 MAX_QE_ROWS = 5_000_000
 _FOR_SCORING = ("src", "mt", "pseudo_pe", FEATURE_PREFIX)
@@ -170,7 +167,7 @@ def choose_label(names: Sequence[str], has_pe: bool, given: Sequence[str], place
     return next((name for name in usual if not has_pe or spelling(name) in OWN_LABELS), "")
 
 
-def held(rows: Iterable[Item], name: str) -> list[Item]:
+def held[Item](rows: Iterable[Item], name: str) -> list[Item]:
     kept = list(islice(rows, MAX_QE_ROWS + 1))
     if len(kept) > MAX_QE_ROWS:
         raise UserError(f"{name} has more than {MAX_QE_ROWS:,} rows. Split it.")

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from heapq import nlargest
 from operator import itemgetter
-from typing import NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import NamedTuple
 
 
 class Hypothesis(NamedTuple):
@@ -14,7 +12,7 @@ class Hypothesis(NamedTuple):
     """Higher is better."""
 
 
-def best_combinations(
+def best_combinations[T](
     parts: Sequence[Sequence[tuple[T, float]]], count: int
 ) -> list[tuple[list[T], float]]:
     """Up to `count` ways to take one choice from each part, by their falling mean score."""

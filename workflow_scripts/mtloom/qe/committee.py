@@ -100,9 +100,8 @@ class Committee:
             for name in {name for number in group for name in self.specs[number].columns}:
                 ids = predictor.tokenize(name, [unspace_chinese(texts[name][row]) for row in rows])
                 sizes.append(list(map(len, ids)))
-            flags[rows] |= (np.sum if kind == "joint" else np.max)(
-                sizes, axis=0
-            ) > predictor.max_length
+            lengths = np.sum(sizes, axis=0) if kind == "joint" else np.max(sizes, axis=0)
+            flags[rows] |= lengths > predictor.max_length
         return list(flags)
 
     def _pooled_scores(

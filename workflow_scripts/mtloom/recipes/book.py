@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import ValidationError
@@ -26,8 +26,6 @@ _OWN_RESULT = re.compile(rf"(?:\./)?results/models/(?:nmt|qe)_{CODE}_{CODE}_([\w
 _CHOICES = ("architecture", "training", "units", "search", "estimator", "pseudo_pe")
 _NOT_INHERITED = ("like", "about", "baseline", "table", "published")
 
-Keys = TypeVar("Keys", bound=RowKeys)
-CorpusKeys = TypeVar("CorpusKeys", bound=Section)
 Given = dict[str, Any]
 
 
@@ -40,7 +38,7 @@ class RecipeError(UserError):
 
 
 @dataclass(frozen=True)
-class Definition(Generic[Keys]):
+class Definition[Keys: RowKeys]:
     place: str
     """Its name in the settings, such as `nmt.rows.bpe`."""
     name: str
@@ -60,7 +58,7 @@ class Definition(Generic[Keys]):
         return RecipeError(f"{self.place}: {problem}")
 
 
-class Declared(Generic[Keys, CorpusKeys]):
+class Declared[Keys: RowKeys, CorpusKeys: Section]:
     """One task's rows and corpora: the recipes' in their order, and then the user's."""
 
     def __init__(
@@ -223,7 +221,7 @@ def nearest(name: str, known: Iterable[str]) -> str:
     return "".join(f" Did you mean {x}?" for x in get_close_matches(name, list(known), 1, 0.5))
 
 
-def validated(place: str, kind: type[CorpusKeys], given: Given) -> CorpusKeys:
+def validated[Keys: Section](place: str, kind: type[Keys], given: Given) -> Keys:
     try:
         return kind.model_validate(given)
     except ValidationError as error:

@@ -1,7 +1,7 @@
 """What `architecture`, `training`, `units` and `search` mean: settings by name, and overrides."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -10,7 +10,6 @@ from mtloom.settings.base import Section
 from mtloom.settings.load import merge, setting_names
 from mtloom.settings.root import Settings
 
-Group = TypeVar("Group", bound=Section)
 Values = dict[str, Any]
 
 
@@ -52,7 +51,9 @@ class Choices:
             raise RecipeError(f"{self.place}: `{choice}` is no name, mapping or list of members.")
         return [x for each in choice for x in listed(self.values(each, default, named))]
 
-    def groups(self, key: str, choice: Any, default: Any, kind: type[Group]) -> Group | list[Group]:
+    def groups[Group: Section](
+        self, key: str, choice: Any, default: Any, kind: type[Group]
+    ) -> Group | list[Group]:
         def named(name: str) -> Any:
             if not isinstance(found := self.setting(key, name), kind | tuple):
                 raise RecipeError(f"{self.place}.{key}: `{name}` is another kind of setting.")
@@ -62,13 +63,17 @@ class Choices:
         groups = [validated(place, kind, each) for each in listed(found)]
         return groups if isinstance(found, list) else groups[0]
 
-    def alternatives(self, key: str, choice: Any, default: Any, kind: type[Group]) -> list[Group]:
+    def alternatives[Group: Section](
+        self, key: str, choice: Any, default: Any, kind: type[Group]
+    ) -> list[Group]:
         """The distinct entries of a list. Overrides in a list lie over the first default."""
         default = listed(default)[0] if isinstance(choice, list) else default
         groups = listed(self.groups(key, choice, default, kind))
         return [group for place, group in enumerate(groups) if group not in groups[:place]]
 
-    def group(self, key: str, choice: Any, default: Any, kind: type[Group]) -> Group:
+    def group[Group: Section](
+        self, key: str, choice: Any, default: Any, kind: type[Group]
+    ) -> Group:
         if isinstance(found := self.groups(key, choice, default, kind), list):
             raise RecipeError(f"{self.place}.{key}: give one name or mapping, and not a list.")
         return found
@@ -78,8 +83,5 @@ class Settled(Values):
     """Whole values, as opposed to a mapping of overrides."""
 
 
-Item = TypeVar("Item")
-
-
-def listed(found: Item | list[Item]) -> list[Item]:
+def listed[Item](found: Item | list[Item]) -> list[Item]:
     return found if isinstance(found, list) else [found]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import chain, count
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from mtloom.errors import UserError
 from mtloom.hashing import hash_text
@@ -15,10 +15,8 @@ from mtloom.settings.engines import OutsideEngine
 from mtloom.settings.nmt import Search
 from mtloom.settings.root import Settings
 
-Node = TypeVar("Node")
 
-
-class Registry(dict[str, Node]):
+class Registry[Node](dict[str, Node]):
     """Equal work has one name, which the first row to need it gives. Later rows change none."""
 
     def name(self, node: Node, wanted: str) -> str:
@@ -65,10 +63,7 @@ class Row:
     seeds: int = 1
 
 
-Built = TypeVar("Built", bound=Row)
-
-
-class PairGraph(Generic[Built]):
+class PairGraph[Built: Row]:
     """One task's rows for one language pair, each made when it is first asked for."""
 
     def __init__(self, declared: Declared[Any, Any], settings: Settings, supply: Supply) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from mtloom.corpus.collection import Collection, ParallelCollection, QeCollection
 from mtloom.corpus.data_folder import DataFolder, Pair
@@ -13,7 +13,6 @@ from mtloom.errors import UserError
 from mtloom.model_folder import Kind, read_manifest
 from mtloom.recipes.book import REAL, RecipeError, nearest
 
-Found = TypeVar("Found")
 Broken = AbstractSet[tuple[str, Pair | str]]
 
 
@@ -96,7 +95,7 @@ def find(name: str, started_in: Path) -> Path:
     return started_in / path if not path.exists() and (started_in / path).exists() else path
 
 
-def _or_lack(is_there: bool, needs: str, get: Callable[[], Found]) -> Found:
+def _or_lack[Found](is_there: bool, needs: str, get: Callable[[], Found]) -> Found:
     try:
         return get()
     except UserError as error:

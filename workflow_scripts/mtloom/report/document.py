@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import MappingProxyType
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from mtloom.report.charts import Chart
 from mtloom.text.languages import language
 
-T = TypeVar("T")
 Files = Mapping[str, Path]
 NO_FILES: Files = MappingProxyType({})
 
@@ -101,7 +100,7 @@ def share(part: float, whole: float) -> Cell:
     return Cell(f"{part / whole:.1%}", f"({count})") if whole else Cell(UNDEFINED)
 
 
-def under(prefix: str, files: Mapping[str, T]) -> dict[str, T]:
+def under[T](prefix: str, files: Mapping[str, T]) -> dict[str, T]:
     """The entries whose keys begin with `prefix/`, by the rest of their keys."""
     start = prefix + "/"
     return {key.removeprefix(start): path for key, path in files.items() if key.startswith(start)}

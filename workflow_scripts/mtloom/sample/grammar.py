@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
 from random import Random
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from mtloom.sample import lexicon
 from mtloom.sample.lexicon import Kind, Verb, Word
-
-T = TypeVar("T")
 
 _PERSONS = (lexicon.PEOPLE, lexicon.NAMES)
 _LOCATIONS = (lexicon.PLACES, lexicon.CITIES)
@@ -70,7 +68,7 @@ def _noun_phrase(kinds: Sequence[Kind], random: Random) -> NounPhrase:
     return NounPhrase(zipfian(kind.nouns, random), kind.article, adjective)
 
 
-def zipfian(items: Sequence[T], random: Random) -> T:
+def zipfian[T](items: Sequence[T], random: Random) -> T:
     return random.choices(items, cum_weights=_harmonic_sums(len(items)))[0]
 
 

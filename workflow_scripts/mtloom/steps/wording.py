@@ -63,7 +63,7 @@ class _Stripper(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> Any:
-        node.returns = None
+        node.returns, node.type_params = None, []
         self.generic_visit(node)
         while _blank_unread_text(node):
             pass

@@ -4,13 +4,10 @@ import re
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import TypeVar
 
 import regex
 
 from mtloom.errors import UserError
-
-T = TypeVar("T")
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 ARABIC_LETTERS = "\u0621-\u064a\u066e-\u06d3\u06d5"
@@ -151,7 +148,7 @@ def find_language(text: str, among: Iterable[str] | None = None) -> Language | N
     return None
 
 
-def by_code(values: Mapping[str, T]) -> dict[str, T]:
+def by_code[T](values: Mapping[str, T]) -> dict[str, T]:
     """A setting for each language, whichever way its keys spell them."""
     return {language(spelling).code: value for spelling, value in values.items()}
 

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from mtloom.cores import allowed_cores
 from mtloom.files import read_lines
 from mtloom.progress import progress
 from mtloom.workers import map_in_order
-
-T = TypeVar("T")
 
 BATCH_CHARACTERS = 200_000
 BYTES_PER_WORKER = 8_000_000  # Less text is done before a worker has started.
@@ -28,7 +25,9 @@ def batches(lines: Iterable[str]) -> Iterator[list[str]]:
         yield batch
 
 
-def map_batches(work: Callable[[list[str]], T], texts: list[Path], description: str) -> Iterator[T]:
+def map_batches[T](
+    work: Callable[[list[str]], T], texts: list[Path], description: str
+) -> Iterator[T]:
     """What `work` makes of each batch. The results do not depend on the number of cores."""
     size = sum(text.stat().st_size for text in texts)
     workers = min(allowed_cores(), MAX_WORKERS, size // BYTES_PER_WORKER)

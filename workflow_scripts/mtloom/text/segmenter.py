@@ -3,7 +3,6 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from mtloom.errors import UserError
 from mtloom.text.bpe import CONTINUES, LONGEST_WORD, Codes
@@ -13,13 +12,11 @@ from mtloom.text.syllables import syllables
 from mtloom.text.units import UNITS
 from mtloom.text.words import MARKERS, join_words, split_words
 
-T = TypeVar("T")
-
 _TAGS = ("_B", "_M", "_E", "_S")
 _CACHED_WORDS = 200_000
 
 
-class WordCache(dict[str, list[T]], Generic[T]):
+class WordCache[T](dict[str, list[T]]):
     """Remembers what a function makes of each word, and starts afresh when full."""
 
     def __init__(self, function: Callable[[str], list[T]]) -> None:

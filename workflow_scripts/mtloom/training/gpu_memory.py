@@ -3,15 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import numpy as np
 import torch
 
 from mtloom.errors import UserError
 from mtloom.progress import log
-
-Result = TypeVar("Result")
 
 # The driver, NCCL, cuBLAS and cuDNN allocate outside torch, and have errors of their own.
 SIGNS = ("out of memory", "_ALLOC_FAILED", "_ALLOCATION_FAILED")
@@ -43,7 +40,7 @@ def needing_memory(what: str) -> Iterator[None]:
         raise
 
 
-def in_fitting_parts(
+def in_fitting_parts[Result](
     work: Callable[[np.ndarray], Result], batches: Iterable[np.ndarray], what: str
 ) -> Iterator[tuple[np.ndarray, Result]]:
     """Each batch of row numbers with its `work`, in order.

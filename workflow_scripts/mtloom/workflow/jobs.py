@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from mtloom.errors import UserError
 from mtloom.recipes.graph import Graph
@@ -14,8 +14,6 @@ from mtloom.workflow import preflight
 from mtloom.workflow.data import Data, model_files
 from mtloom.workflow.refusal import refusing
 from mtloom.workflow.steps import Wildcards
-
-Node = TypeVar("Node")
 
 RUN_SUFFIX = r"(?:\.run\d+)?"
 # What a registry adds to a name that is taken.
@@ -40,7 +38,7 @@ def one_of(names: Iterable[str], suffix: str = "") -> str:
     return f"(?:{'|'.join(map(re.escape, names)) or '(?!)'}){suffix}"
 
 
-def node(nodes: Mapping[str, Node], name: str) -> Node:
+def node[Node](nodes: Mapping[str, Node], name: str) -> Node:
     with refusing():
         if name not in nodes:
             raise UserError(f"No row that the data allows needs `{name}`. Ask for a row instead.")

@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import zipfile
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -49,8 +48,8 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     allowed: list[Any] = [Namespace, *((_StandIn, name) for name in _STOOD_IN_FOR)]
     try:
         with torch.serialization.safe_globals(allowed):
-            # Mapping spares reading the optimiser's state. Files from before 2020 do not allow it.
-            state = torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
+            # Mapping spares reading the optimiser's state. It refuses torch's format before 1.6.
+            state = torch.load(path, "cpu", weights_only=True, mmap=True)
     except Exception as error:  # a damaged pickle raises almost anything
         if isinstance(error, pickle.UnpicklingError) and (
             named := re.search(r"GLOBAL (\S+)", str(error))
@@ -59,7 +58,10 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
                 f"{path} holds {named[1]}, and loading that could run code. If you trust the "
                 "file, load it where it was made and save only its `model`, `args` and `cfg`."
             ) from error
-        raise UserError(f"{path} is damaged, or is not a fairseq checkpoint.") from error
+        raise UserError(
+            f"{path} is damaged, or is not a fairseq checkpoint. If torch 1.5 or older wrote it, "
+            "save it again with a newer torch (docs/fairseq.md)."
+        ) from error
     has_options = isinstance(state, dict) and (state.get("cfg") or state.get("args"))
     if not has_options or not isinstance(state.get("model"), dict):
         raise UserError(
