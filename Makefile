@@ -1,10 +1,12 @@
-PYTHON ?= python3
+# OpenCC has no wheel for Python 3.15, so pip would have to compile it there.
+PYTHON ?= $(or $(shell command -v python$(shell cat .python-version)),python3)
 # Another torch build, for older cards or for CPU only: TORCH_INDEX is the index address that
 # PyTorch's install page gives for it. Delete .venv before changing either.
-TORCH ?= torch==2.13.0
+TORCH ?= torch==2.16.0
 TORCH_INDEX ?=
 
 BIN := .venv/bin
+CHECK_VERSION := 'import sys; sys.exit(sys.version_info < (3, 14) and "mtloom needs Python 3.14 or later: make PYTHON=PATH")'
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: run test gpu-check lint install
@@ -28,8 +30,8 @@ lint: install
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mtloom needs Python 3.11 or later: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c $(CHECK_VERSION)
+	$(BIN)/python -c $(CHECK_VERSION) 2>/dev/null || $(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --constraint constraints.txt $(if $(TORCH_INDEX),--index-url $(TORCH_INDEX)) '$(TORCH)'
 	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@

@@ -4,9 +4,9 @@ name: mtloom
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
       - --constraint ../constraints.txt
-      - torch==2.13.0
+      - torch==2.16.0
       - --editable ..

@@ -21,7 +21,7 @@ LIBRARIES = {
 
 
 def versions_of(modules: Container[str]) -> list[str]:
-    """Such as `torch 2.13.0`, for a step that uses `modules`."""
+    """Such as `torch 2.16.0`, for a step that uses `modules`."""
     found = [f"Python {platform.python_version()}"]
     for name in ("mtloom", *(name for name, module in LIBRARIES.items() if module in modules)):
         with suppress(PackageNotFoundError):
