@@ -87,7 +87,9 @@ def varied(lines: list[str], count: int) -> Iterator[str]:
     heads, tails = [x[: len(x) // 2] for x in lines], [x[len(x) // 2 :] for x in lines]
     for shift, done in enumerate(range(0, count, len(lines))):
         shift %= len(lines)
-        yield from map(str.__add__, heads[: count - done], tails[shift:] + tails[:shift])
+        yield from map(
+            str.__add__, heads[: count - done], tails[shift:] + tails[:shift], strict=False
+        )
 
 
 def reverse_codecs(bench: Bench) -> list[Codec]:

@@ -71,7 +71,7 @@ class Process:
             with suppress(ProcessLookupError):
                 os.killpg(self.child.pid, signal.SIGKILL)
 
-    def wait(self) -> "Process":
+    def wait(self) -> Process:
         while self.running():
             time.sleep(0.05)
         if self.child.returncode:

@@ -28,7 +28,7 @@ class Peer:
     measure: Side
 
     @classmethod
-    def started(cls, name: str, start: Callable[[], Side]) -> "Peer":
+    def started(cls, name: str, start: Callable[[], Side]) -> Peer:
         """A peer that cannot start says so in its own row, and ours is still measured."""
         try:
             return cls(name, start())

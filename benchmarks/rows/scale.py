@@ -53,7 +53,7 @@ class Experiment:
         write_json(self.folder / "config.yaml", config)
 
     def make(self, arguments: list[str]) -> None:
-        cores = len(os.sched_getaffinity(0))
+        cores = os.process_cpu_count()
         command = [*SNAKEMAKE, "-d", self.folder, "--cores", cores, *arguments]
         snakemake = self.bench.start("snakemake", command)
         while snakemake.running():

@@ -13,7 +13,9 @@ from mtloom.errors import UserError
 
 def tmx(*units):
     variant = '<tuv xml:lang="{}"><seg>{}</seg></tuv>'.format
-    body = "".join(f"<tu>{''.join(map(variant, unit, unit.values()))}</tu>" for unit in units)
+    body = "".join(
+        f"<tu>{''.join(map(variant, unit, unit.values(), strict=True))}</tu>" for unit in units
+    )
     return f"<tmx><header/><body>{body}</body></tmx>"
 
 

@@ -58,14 +58,14 @@ class _Judge:
     def _verdict(self, raw: Sides) -> _Verdict:
         if any(map(filters.is_garbled, raw)):
             return _Verdict("garbled", raw)
-        sides = tuple(map(normalize, raw, self.languages))
+        sides = tuple(map(normalize, raw, self.languages, strict=True))
         if not all(sides):
             return _Verdict("empty", raw)
         if max(map(len, sides)) > self.max_characters:
             return _Verdict("too long", raw)
         is_pair = len(sides) == 2
         swapped = is_pair and filters.looks_swapped(*sides, *self.languages)
-        if swapped or any(map(filters.in_wrong_script, sides, self.languages)):
+        if swapped or any(map(filters.in_wrong_script, sides, self.languages, strict=True)):
             return _Verdict("wrong script", raw, swapped=swapped)
         if is_pair and filters.length_ratio(*sides) > self.max_ratio:
             return _Verdict("length ratio", raw)

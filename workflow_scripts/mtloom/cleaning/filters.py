@@ -99,6 +99,6 @@ def _weighted_length(line: str) -> int:
 
 
 @cache
-def _letter(lang: str) -> "regex.Pattern[str] | None":
+def _letter(lang: str) -> regex.Pattern[str] | None:
     letters = language(lang).letters
     return regex.compile(rf"[[{letters}]&&\p{{L}}]", regex.V1) if letters else None

@@ -71,7 +71,7 @@ def check(root: Path, encoding: str) -> None:
     sys.exit(1 if audit.errors else 0)
 
 
-def _shown(holding: "Holding") -> Iterator[str]:
+def _shown(holding: Holding) -> Iterator[str]:
     remarks = f"  ({holding.remarks})" if holding.remarks else ""
     yield f"{holding.size:>10,}  {holding.name}{remarks}"
     for column, value in holding.first.items():

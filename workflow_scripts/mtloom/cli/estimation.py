@@ -136,14 +136,14 @@ def _pair(model: Path) -> tuple[Language, Language]:
     return language(manifest["src"]), language(manifest["tgt"])
 
 
-def _estimator(models: tuple[Path, ...], how: dict[str, Any]) -> "QualityEstimator":
+def _estimator(models: tuple[Path, ...], how: dict[str, Any]) -> QualityEstimator:
     from mtloom import QualityEstimator
 
     reuse_freed_memory()
     return QualityEstimator(*models, **how)
 
 
-def _spans(found: "Estimate", translation: str) -> list[dict[str, Any]]:
+def _spans(found: Estimate, translation: str) -> list[dict[str, Any]]:
     return [
         {"start": start, "end": end, "text": translation[start:end], "probability": round(p, 4)}
         for (start, end), p in zip(found.doubted, found.probabilities, strict=True)

@@ -141,7 +141,7 @@ class Chat:
             content = message.get("content") or ""
             if not isinstance(content, str):  # parts, among which the reasoning has its own type
                 content = "".join(part["text"] for part in content if part["type"] == "text")
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             raise Failed(f"no chat completion ({self._message(reply)})") from None
         if message.get("refusal"):
             raise Unusable(f"a refusal ({self.quote(str(message['refusal']))})")

@@ -30,7 +30,7 @@ def translate_text(
     translation: Path,
     job: Job,
 ) -> None:
-    def start(device: "Device") -> Translator:
+    def start(device: Device) -> Translator:
         return Translator(model, search=search, seed=seed, device=device)
 
     identity = [digest_path(model), search, seed, precision]
@@ -40,7 +40,7 @@ def translate_text(
 def translate_file(
     text: Path,
     translation: Path,
-    start: Callable[["Device"], Translator],
+    start: Callable[[Device], Translator],
     identity: list[Any],
     precision: Precision,
     job: Job,

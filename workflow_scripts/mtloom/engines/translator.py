@@ -48,7 +48,7 @@ class Translator:
         *models: str | os.PathLike[str],
         search: Search | None = None,
         seed: int | None = None,
-        device: "str | Device" = "auto",
+        device: str | Device = "auto",
         precision: Precision | Literal["int8"] = "auto",
         judge: Judge | None = None,
         split: bool = True,
@@ -121,8 +121,8 @@ class Translator:
 
 
 def _open(
-    folders: list[Path], device: "str | Device", precision: Precision | Literal["int8"]
-) -> "Piecewise | Pretrained":
+    folders: list[Path], device: str | Device, precision: Precision | Literal["int8"]
+) -> Piecewise | Pretrained:
     """Each kind imports its own library, so an exported model starts without torch."""
     if not folders:
         raise UserError("Name at least one model folder.")

@@ -33,7 +33,7 @@ def is_tuned(folder: Path) -> bool:
     return (read_if_whole(folder / MANIFEST) or {}).get("engine") == TRANSFORMERS
 
 
-def open_tuned(folder: Path, device: "Device") -> "Pretrained":
+def open_tuned(folder: Path, device: Device) -> Pretrained:
     from mtloom.engines.pretrained import Pretrained
 
     stored = read_manifest(folder, "translation")

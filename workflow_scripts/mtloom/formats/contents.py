@@ -49,5 +49,5 @@ def leans_to(cells: list[str], lang: Language, other: Language) -> bool:
 
 
 @cache
-def _script(letters: str) -> "regex.Pattern[str]":
+def _script(letters: str) -> regex.Pattern[str]:
     return regex.compile(rf"[[{letters}]&&\p{{L}}]", regex.V1)

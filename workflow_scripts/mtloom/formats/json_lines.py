@@ -32,7 +32,7 @@ def json_objects(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[st
         try:
             entry = json.loads(line) if line.strip() else {}
             cells = dict(_cells(entry, "")) if isinstance(entry, dict) else None
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             cells = None
         if cells is None:
             raise UserError(

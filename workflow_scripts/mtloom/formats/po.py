@@ -73,7 +73,7 @@ def _plural_forms(declaration: str) -> tuple[int, int]:
     try:
         form = gettext.c2py(declaration.partition("plural=")[2].strip("; "))
         return form(1), form(3)
-    except (ValueError, ArithmeticError):  # a template has a placeholder here
+    except ValueError, ArithmeticError:  # a template has a placeholder here
         return 0, 1
 
 

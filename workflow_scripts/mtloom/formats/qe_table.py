@@ -56,7 +56,7 @@ class QeTable:
     @classmethod
     def open(
         cls, path: Path, encoding: str, pair: Languages | None, named: Named, peek: bool = False
-    ) -> "QeTable":
+    ) -> QeTable:
         finder = SideFinder(("src", "mt"), pair, named)
         table, sides = finder.find(open_table(path, encoding, finder.is_header, peek))
         if len(sides) < 2:
@@ -64,7 +64,7 @@ class QeTable:
         return cls.of(table, (sides[0], sides[1]), pair, named)
 
     @classmethod
-    def with_header(cls, path: Path, encoding: str, pair: Languages | None) -> "QeTable":
+    def with_header(cls, path: Path, encoding: str, pair: Languages | None) -> QeTable:
         found = cls.open(path, encoding, pair, {})
         if not found.table.header:  # one that is taken for a row would shift every score
             raise _no_header(found.table)
@@ -73,7 +73,7 @@ class QeTable:
     @classmethod
     def of(
         cls, table: Table, sides: tuple[int, int], pair: Languages | None, named: Named
-    ) -> "QeTable":
+    ) -> QeTable:
         columns = {"src": sides[0], "mt": sides[1]}
         for role in SPELLINGS.keys() - {"source", "target", "src", "mt", "label"}:
             if (at := _place(table, named.get(role, ()), SPELLINGS[role])) is not None:
@@ -104,7 +104,7 @@ class QeTable:
             table.separator,
         )
 
-    def with_label(self, named: Named) -> "QeTable":
+    def with_label(self, named: Named) -> QeTable:
         table, given = self.table, named.get("label", ())
         if table.header:
             has_pe = "pe" in self.used_columns()

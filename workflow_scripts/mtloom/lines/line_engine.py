@@ -108,7 +108,7 @@ class LineEngine:
             candidates = [[x.text for x in sentence.hypotheses] for sentence in sentences]
             scores = self.choose([sentence.source for sentence in sentences], candidates)
             for sentence, texts, own in zip(sentences, candidates, scores, strict=True):
-                rescored = map(Hypothesis, texts, own)
+                rescored = map(Hypothesis, texts, own, strict=True)
                 sentence.hypotheses = sorted(rescored, key=attrgetter("score"), reverse=True)
         return sentences
 

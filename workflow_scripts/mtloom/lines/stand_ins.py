@@ -62,7 +62,7 @@ def _with_spans(
         watched = {**guarded, prefix: "placeholder"} if prefix not in "".join(texts) else guarded
         numbers = (str(number) for number in count(lowest) if str(number) not in taken)
         marks = [prefix + next(numbers) for _ in spans]
-        shown = texts[0] + "".join(map(_before, marks, texts, texts[1:]))
+        shown = texts[0] + "".join(map(_before, marks, texts[:-1], texts[1:], strict=True))
         yield Showing(shown, _slots(texts, spans, marks), watched, *edges)
 
 

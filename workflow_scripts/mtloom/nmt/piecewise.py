@@ -22,7 +22,7 @@ CHUNKS_AT_ONCE = 4  # A waiting line takes about 1.5 kB.
 
 
 class Piecewise:
-    def __init__(self, runner: "TorchRunner | ExportedRunner") -> None:
+    def __init__(self, runner: TorchRunner | ExportedRunner) -> None:
         self.runner, folder = runner, runner.folder
         self.source, self.target = Codec.of(folder.source), Codec.of(folder.target)
         self.src, self.tgt = self.source.lang, self.target.lang

@@ -121,7 +121,7 @@ def search(
             if guide:
                 guide.shrink(shrunk)
 
-    found = map(zip, best_tokens[..., : position + 1].tolist(), best_scores.tolist())
+    found = map(zip, best_tokens[..., : position + 1].tolist(), best_scores.tolist(), strict=True)
     return Found([[(row[: row.index(EOS)], score) for row, score in each] for each in found])
 
 

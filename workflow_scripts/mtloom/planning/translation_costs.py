@@ -36,7 +36,7 @@ class Sample(NamedTuple):
     lines: list[str]
 
     @classmethod
-    def of(cls, lines: Iterable[str], lang: str) -> "Sample":
+    def of(cls, lines: Iterable[str], lang: str) -> Sample:
         draw, kept, count = random.Random(0), [], 0
         for count, line in enumerate(lines, 1):
             if count <= SAMPLE_LINES:

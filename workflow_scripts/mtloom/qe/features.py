@@ -70,7 +70,9 @@ def compute_features(
         joined = JointTexts.of(model, *texts.values())
         stored("joint", partial(model.run_frozen, joined.ids, device))
         known = [record for path in truths for record in read_records(path)]
-        words = joined.of_pieces(list(map(gold_characters, texts["mt"], known)), UNKNOWN)
+        words = joined.of_pieces(
+            list(map(gold_characters, texts["mt"], known, strict=True)), UNKNOWN
+        )
         arrays = (
             joined.starts,
             joined.edits.values,

@@ -132,7 +132,7 @@ class Guard:
         return "rightly copied" if is_code or is_name or not _WORD.search(source) else None
 
     @cached_property
-    def _script(self) -> "regex.Pattern[str] | None":
+    def _script(self) -> regex.Pattern[str] | None:
         letters = language(self.tgt).letters
         return regex.compile(f"[{letters}]") if letters else None
 

@@ -30,7 +30,9 @@ def surface_features(
         "changed numbers": [set(_NUMBER.findall(a)) != set(_NUMBER.findall(b)) for a, b in pairs],
     }
     if "pseudo_pe" in texts:
-        features[PSEUDO_PE_EDITS] = list(map(edit_share, texts["mt"], texts["pseudo_pe"]))
+        features[PSEUDO_PE_EDITS] = list(
+            map(edit_share, texts["mt"], texts["pseudo_pe"], strict=True)
+        )
     features |= {OWN + name: values for name, values in own.items()}
     return {name: np.asarray(values, dtype=np.float64) for name, values in features.items()}
 

@@ -80,7 +80,7 @@ class Tuned(Learner):
     """A transformers model that is fine-tuned."""
 
     path: str
-    parent: "Tuned | str"
+    parent: Tuned | str
     """An earlier one, or the path of the model as it was fetched."""
     told: OutsideEngine
     """The pretrained model's name, with its `prefix` and `languages`."""

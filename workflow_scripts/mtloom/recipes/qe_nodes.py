@@ -86,7 +86,7 @@ class Run:
     seed: int
     average: int = 1
     engine: str | None = None
-    parent: "Run | str | None" = None
+    parent: Run | str | None = None
     """A run, or the path of a user's model."""
     parent_member: int = 0
 
@@ -105,7 +105,7 @@ class QeRow(Row):
     runs: list[list[Run]] = field(default_factory=list)
     """For each seed, its own runs."""
     engine: str | None = None
-    beside: list["QeRow"] | None = None
+    beside: list[QeRow] | None = None
     """For a row that is chosen on dev, the rows that it may draw on."""
     own_share: float = 0
     folds: str = ""

@@ -19,7 +19,7 @@ class Axis:
     end: float
 
     @classmethod
-    def over(cls, values: Sequence[float], start: float, end: float) -> "Axis":
+    def over(cls, values: Sequence[float], start: float, end: float) -> Axis:
         low, high = min(values, default=0), max(values, default=1)
         if math.isclose(low, high, rel_tol=1e-4, abs_tol=1e-9):
             margin = abs(low) / 10 if abs(low) > 1e-9 else 1

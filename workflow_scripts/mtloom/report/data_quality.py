@@ -56,7 +56,13 @@ def _dropped(key: str, path: Path) -> Table:
     for reason, count in report["dropped"].items():
         if count:
             sides = report["examples"][reason][0].split("\t", len(languages) - 1)
-            rows.append([reason, share(count, report["read"]), *map(sentence, sides, languages)])
+            rows.append(
+                [
+                    reason,
+                    share(count, report["read"]),
+                    *map(sentence, sides, languages, strict=True),
+                ]
+            )
     notes = []
     if unused := [reason for reason, count in report["dropped"].items() if not count]:
         notes.append(f"None dropped as: {', '.join(unused)}.")

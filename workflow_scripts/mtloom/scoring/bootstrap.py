@@ -20,11 +20,11 @@ class Resampled:
     resampled: Floats  # nan where the measure is undefined
     units: int
 
-    def __sub__(self, other: "Resampled") -> "Resampled":
+    def __sub__(self, other: Resampled) -> Resampled:
         """The paired difference. One seed and one test set give both sides the same resamples."""
         return Resampled(self.value - other.value, self.resampled - other.resampled, self.units)
 
-    def widened(self, spread: float, degrees: int, stream: int) -> "Resampled":
+    def widened(self, spread: float, degrees: int, stream: int) -> Resampled:
         """With the error of a mean over a few runs, which has Student's distribution."""
         errors = np.random.default_rng(stream).standard_t(degrees, len(self.resampled))
         return Resampled(self.value, self.resampled + spread * errors, self.units)

@@ -58,7 +58,7 @@ class Scores:
         deviation = cells_of(self.digits, sd=self.deviation)["sd"] if self.runs else ""
         return {"seeds": str(len(self.runs) or 1), f"{self.measure}_sd": deviation}
 
-    def gain_over(self, baseline: "Scores", name: str) -> Cells:
+    def gain_over(self, baseline: Scores, name: str) -> Cells:
         """Beside a row of several runs, a row of one is taken to vary as much between runs."""
         gain = self.main - baseline.main
         repeated = [row for row in (self, baseline) if row.runs]

@@ -28,7 +28,7 @@ class Codes:
         self._parts = {left + right: (left, right) for left, right in self._ranks}
 
     @classmethod
-    def load(cls, path: Path) -> "Codes":
+    def load(cls, path: Path) -> Codes:
         merges = []
         version = (0, 1)  # The first version had no header.
         for number, line in enumerate(read_lines(path), start=1):

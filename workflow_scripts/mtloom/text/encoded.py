@@ -20,7 +20,7 @@ class Sentences:
         self.offsets = offsets
 
     @classmethod
-    def load(cls, folder: Path) -> "Sentences":
+    def load(cls, folder: Path) -> Sentences:
         dtype = read_json(folder / _FORMAT)["dtype"]
         return cls(_mapped(folder / _IDS, dtype), _mapped(folder / _OFFSETS, "<i8"))
 

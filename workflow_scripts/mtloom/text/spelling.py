@@ -48,7 +48,7 @@ _NO_BREAK_AND_THIN_SPACES = "\xa0\u202f\u2009"
 @dataclass(frozen=True)
 class Spelling:
     lang: str
-    kept: "regex.Pattern[str] | None" = None
+    kept: regex.Pattern[str] | None = None
     """Matches where a character stays that would otherwise be folded or dropped."""
     spaces: str = ""
     """The kinds of space that stay, besides the plain one."""

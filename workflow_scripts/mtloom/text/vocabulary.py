@@ -23,12 +23,12 @@ class Vocabulary:
         }
 
     @classmethod
-    def from_counts(cls, counts: Mapping[str, int], max_size: int) -> "Vocabulary":
+    def from_counts(cls, counts: Mapping[str, int], max_size: int) -> Vocabulary:
         """The tag, the most frequent pieces, and fillers to a multiple of 8, which suits GPUs."""
         room = max(max_size // 8, 1) * 8 - len(SPECIALS) - 1
         return cls(_filled([SYNTHETIC_TAG, *_most_frequent(counts, room)]))
 
-    def extended(self, counts: Mapping[str, int], most_added: int) -> "Vocabulary":
+    def extended(self, counts: Mapping[str, int], most_added: int) -> Vocabulary:
         """With the most frequent of these new pieces. Every piece keeps its id."""
         if not counts:
             return self

@@ -44,7 +44,7 @@ class Pace:
     validate_every: int
 
     @classmethod
-    def of(cls, training: NmtTraining, pairs: Pairs, gpus: int) -> "Pace":
+    def of(cls, training: NmtTraining, pairs: Pairs, gpus: int) -> Pace:
         processes = max(gpus, 1)
         # Where the GPUs cannot share an update's batches evenly, they share smaller ones.
         parts = processes // math.gcd(processes, training.accumulate)

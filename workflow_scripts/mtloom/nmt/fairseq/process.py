@@ -48,9 +48,7 @@ def find_fairseq() -> Path:
     )
 
 
-def run_fairseq(
-    command: list[str], folder: Path, on_gpu: bool
-) -> Generator[Updated | Saved, None, None]:
+def run_fairseq(command: list[str], folder: Path, on_gpu: bool) -> Generator[Updated | Saved]:
     """Train in `folder`. Closing the generator ends fairseq."""
     environment = {k: x for k, x in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
     # fairseq cannot load its own checkpoints as weights only.

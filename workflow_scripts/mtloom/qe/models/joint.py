@@ -69,7 +69,7 @@ class JointTexts:
             log.warning("%d rows are cut to %d pieces.", cut, encoder.max_length)
         ids = Ragged.of(rows)
         joined = cls(ids, np.array(starts), spans, ids)
-        edited = map(bad_characters, translations, pseudo_pe) if pseudo_pe else []
+        edited = map(bad_characters, translations, pseudo_pe, strict=True) if pseudo_pe else []
         return replace(joined, edits=joined.of_pieces(list(edited), fill=0))
 
     def of_pieces(self, characters: list[np.ndarray | None], fill: float) -> Ragged:

@@ -32,7 +32,7 @@ class Progress:
         self._last_line = (0.0, 0)
 
     @classmethod
-    def of(cls, jobs: list[Any]) -> "Progress":
+    def of(cls, jobs: list[Any]) -> Progress:
         kinds = [_kind(job.rule.name, job.wildcards) for job in jobs]
         trainings = {x for x, job in zip(kinds, jobs, strict=True) if job.output.get("curve")}
         return cls(Forecast(kinds, trainings), total=len(jobs))

@@ -53,7 +53,9 @@ def score_tables(rows: list[Path]) -> Iterator[str]:
         first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
         yield ""
         for name, *scores in lines:
-            yield "  ".join([name.ljust(first), *map(str.rjust, scores, widths)]).rstrip()
+            yield "  ".join(
+                [name.ljust(first), *map(str.rjust, scores, widths, strict=True)]
+            ).rstrip()
 
 
 def _targets(dag: Any) -> list[str]:
