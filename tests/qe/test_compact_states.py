@@ -39,6 +39,7 @@ def test_a_large_sets_features_are_small_and_nearly_the_exact_ones(
             frozen_layers=1,
             rows=[tmp_path / "rows"],
             pseudo_pe=[],
+            truths=[tmp_path / "rows"],
             precision="fp32",
             features=(folder := tmp_path / str(limit)),
             job=Job(tmp_path),

@@ -2,12 +2,15 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Iterable
 from typing import Any
 
 from tqdm import tqdm
 
 log = logging.getLogger("mtloom")
+# tqdm's own lock starts a process to watch it, which warns of a leak if Snakemake exits abruptly.
+tqdm.set_lock(threading.RLock())
 
 
 class _LogLines:

@@ -38,4 +38,5 @@ def main() -> None:
         log.error("mtloom: %s", error)
         sys.exit(1)
     finally:
-        gc.freeze()
+        if "triton" not in sys.modules:  # it would list its objects as leaks
+            gc.freeze()
